@@ -1,0 +1,112 @@
+"""The `lsm` command. Each subcommand imports only what it uses, so that `lsm --help` is quick."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import lsm_core
+from lsm_core.errors import InputError, explain
+from lsm_core.runtime.progress import Progress
+
+if TYPE_CHECKING:
+    from lsm_core.storage.results import Result
+
+commands = typer.Typer(
+    help="Landslide susceptibility mapping.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+StudyArgument = Annotated[Path, typer.Argument(help="A study.toml, or its folder.", show_default=False)]
+
+
+@commands.command()
+def app(
+    study: Annotated[Path | None, typer.Argument(help="A study to open.", show_default=False)] = None,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")] = None,
+) -> None:
+    """Start the dashboard."""
+    from lsm_core.dashboard.launch import launch
+
+    launch(study, port)
+
+
+@commands.command()
+def run(
+    study: StudyArgument,
+    out: Annotated[Path, typer.Option(help="Each scenario's files go in a folder of its name here.")],
+    scenario: Annotated[str | None, typer.Option(help="Run only this scenario.")] = None,
+    validation: Annotated[bool, typer.Option(help="Measure the AUC by spatial cross-validation.")] = True,
+    index: Annotated[bool, typer.Option("--index", help="Also write the method's own index, as index.tif.")] = False,
+) -> None:
+    """Run a study's scenarios and write their maps."""
+    opened = lsm_core.open_study(study)
+    said: set[str] = set()
+    for name in [opened.scenario(scenario).name] if scenario else opened.scenarios:
+        with _progress_bar(name) as progress:
+            result = opened.run(name, validation, index=index, progress=progress)
+        for notice in (result.details["account"], *result.metrics["notices"]):
+            if notice not in said:
+                typer.echo(notice, err=True)
+                said.add(notice)
+        typer.echo(f"{name}: {_summary(result)} -> {result.save(out / name)}")
+
+
+@commands.command()
+def sample(folder: Annotated[Path, typer.Argument(help="A new or empty folder.", show_default=False)]) -> None:
+    """Copy the built-in example study, which is synthetic."""
+    from lsm_core.storage.workspace import copy_example
+
+    copy_example(folder)
+    typer.echo(f'Copied the synthetic example to {folder}. Try: lsm run "{folder}" --out results')
+
+
+def _summary(result: Result) -> str:
+    metrics = result.metrics
+    parts = ["synthetic data"] if metrics.get("synthetic") else []
+    parts.append(f"{metrics['cells']:,} cells")
+    if result.auc is not None:
+        low, high = metrics["auc_interval"]
+        parts.append(f"AUC {result.auc:.3f} (95% interval {low:.3f} to {high:.3f})")
+    if "slope_auc" in metrics:
+        parts.append(f"slope alone {metrics['slope_auc']:.3f}")
+    return ", ".join(parts)
+
+
+@contextmanager
+def _progress_bar(name: str) -> Iterator[Progress]:
+    if not sys.stderr.isatty():
+        steps = [""]
+
+        def log(share: float, label: str) -> None:
+            if label and label != steps[-1]:
+                steps.append(label)
+                typer.echo(f"{name}: {share:4.0%} {label}", err=True)
+
+        yield Progress(log)
+        return
+    from rich import console, progress
+
+    columns = (
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+    )
+    with progress.Progress(*columns, console=console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(name, total=1)
+        yield Progress(lambda share, label: bar.update(task, completed=share, description=f"{name}: {label}"))
+
+
+def main() -> None:
+    try:
+        commands()
+    except (InputError, OSError) as error:
+        typer.echo(f"Error: {explain(error)}", err=True)
+        sys.exit(2)

@@ -1,0 +1,135 @@
+"""Held-out scores, pooled over folds into one ROC curve with an interval."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from lsm_core.evaluation.roc import Roc
+from lsm_core.mapping.scale import share_below
+from lsm_core.runtime.arrays import Array
+
+_RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Cells with the score of a model that did not learn from them."""
+
+    cells: Array
+    owners: Array
+    folds: Array
+    blocks: Array
+    scores: Array
+    zones: Array
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def rows(self, which: Array) -> Scored:
+        return Scored(*(getattr(self, field.name)[which] for field in fields(self)))
+
+    @staticmethod
+    def joined(parts: list[Scored]) -> Scored:
+        return Scored(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Scored)))
+
+    @property
+    def weights(self) -> Array:
+        _, owner, sizes = np.unique(self.owners, return_inverse=True, return_counts=True)
+        return np.asarray(1 / sizes[owner])
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    landslides: Scored
+    ground: Scored
+    stable: Scored
+
+    def arrays(self) -> dict[str, Array]:
+        return {
+            f"{part}_{name}": values
+            for part, scored in vars(self).items()
+            if isinstance(scored, Scored)
+            for name, values in vars(scored).items()
+        }
+
+    @staticmethod
+    def from_arrays(arrays: dict[str, Array]) -> HeldOut:
+        return HeldOut(
+            *(Scored(*(arrays[f"{part.name}_{field.name}"] for field in fields(Scored))) for part in fields(HeldOut))
+        )
+
+    def with_both_classes(self) -> HeldOut:
+        """Only the folds that have both landslides and ground."""
+        folds = np.intersect1d(self.landslides.folds, self.ground.folds)
+        return HeldOut(*(part.rows(np.isin(part.folds, folds)) for part in (self.landslides, self.ground, self.stable)))
+
+    def shares(self, part: Scored) -> Array:
+        """Each score as the share of its own fold's ground that scores lower, which puts all folds on one scale."""
+        shares = np.empty(len(part))
+        for fold in np.unique(part.folds):
+            rows = np.flatnonzero(part.folds == fold)
+            rows = rows[np.argsort(part.scores[rows])]
+            shares[rows] = share_below(np.sort(self.ground.scores[self.ground.folds == fold]), part.scores[rows])
+        return shares
+
+    @cached_property
+    def ground_weights(self) -> Array:
+        """Each fold's ground weighs as much as its landslides, so that a large, quiet fold cannot flatter the curve."""
+        folds = self.ground.folds
+        landslides = np.bincount(self.landslides.folds, self.landslides.weights, folds.max() + 1)
+        return np.asarray(landslides[folds] / np.bincount(folds)[folds])
+
+    @cached_property
+    def roc(self) -> Roc:
+        return Roc.of(
+            self.shares(self.landslides), self.shares(self.ground), self.landslides.weights, self.ground_weights
+        )
+
+    def fold_aucs(self) -> dict[int, float]:
+        weights, folds = self.landslides.weights, self.landslides.folds
+        shares = self.shares(self.landslides)
+        return {
+            int(fold): float(np.average(shares[folds == fold], weights=weights[folds == fold]))
+            for fold in np.unique(folds)
+        }
+
+    def block_effects(self) -> tuple[Array, Array]:
+        """For each spatial block, how far it pulls the AUC from its value, and its share of the landslides."""
+        roc, landslides, ground = self.roc, self.landslides, self.ground
+        count = max(landslides.blocks.max(), ground.blocks.max()) + 1
+        weights = landslides.weights / landslides.weights.sum()
+        ground_weights = self.ground_weights / self.ground_weights.sum()
+        # A cell of ground moves the AUC only through its own fold's landslides.
+        leads = np.empty(len(ground))
+        for fold in np.unique(ground.folds):
+            here, there = landslides.folds == fold, ground.folds == fold
+            own = Roc.of(landslides.scores[here], ground.scores[there], weights[here])
+            leads[there] = own.leads - own.auc
+        effects = np.bincount(landslides.blocks, weights * (roc.ranks - roc.auc), count)
+        return effects + np.bincount(ground.blocks, ground_weights * leads, count), np.bincount(
+            landslides.blocks, weights, count
+        )
+
+    def interval(self) -> tuple[float, float]:
+        margin = margin_of(*self.block_effects())
+        return max(self.roc.auc - margin, 0.0), min(self.roc.auc + margin, 1.0)
+
+
+def margin_of(effects: Array, sizes: Array) -> float:
+    """Half a 95% interval, from resampling whole blocks, since neighbouring landslides are not independent."""
+    used = (sizes > 0) | (effects != 0)
+    effects, sizes, count = effects[used], sizes[used], int((sizes > 0).sum())
+    if count < 2:
+        return 1.0
+    draws = np.random.default_rng(0).integers(len(effects), size=(_RESAMPLES, len(effects)))
+    spread = np.std(effects[draws].sum(axis=1) / np.maximum(sizes[draws].sum(axis=1), 0.25))
+    return float(_student_975(count - 1) * spread * np.sqrt(count / (count - 1)))
+
+
+def _student_975(degrees: int) -> float:
+    from scipy.special import stdtrit
+
+    return float(stdtrit(degrees, 0.975))

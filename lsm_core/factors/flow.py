@@ -1,0 +1,129 @@
+"""Terrain factors that follow water downhill. Routing needs the whole elevation model at once."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lsm_core.errors import LimitError
+from lsm_core.factors.distance import Distance
+from lsm_core.factors.grid import Window
+from lsm_core.factors.layers import Layer
+from lsm_core.factors.terrain import Terrain
+from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.compiled import kernel
+from lsm_core.storage.cache import Cache, key_of
+
+FLOW_DERIVATIONS = ("spi", "twi", "catchment_area", "streams", "stream_distance", "height_above_drainage")
+MOST_ROUTED_CELLS = 200_000_000
+_STREAM_KM2 = 0.25
+_LEAST_GRADIENT = 1e-3
+# pyflwdir's codes for the eight neighbours.
+_STEPS = {1: (0, 1), 2: (1, 1), 4: (1, 0), 8: (1, -1), 16: (0, -1), 32: (-1, -1), 64: (-1, 0), 128: (-1, 1)}
+
+
+@dataclass(frozen=True)
+class Flow:
+    """D8 flow over the elevation model with its depressions filled."""
+
+    elevation: Layer
+    folder: Path
+
+    @staticmethod
+    def route(elevation: Layer, cache: Cache) -> Flow:
+        return Flow(
+            elevation, cache.entry(key_of("flow", elevation.key), lambda folder: _route(elevation, folder)).folder
+        )
+
+    def _load(self, name: str) -> Array:
+        return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
+
+    def blocks(self, derive: str, threshold_km2: float | None) -> Callable[[Window], Array]:
+        grid = self.elevation.grid
+        upstream = self._load("upstream")
+        # The default suits any resolution, and leaves even a tiny area a stream.
+        least = (
+            threshold_km2 / grid.cell_km2
+            if threshold_km2
+            else min(max(_STREAM_KM2 / grid.cell_km2, 50), np.nanmax(upstream) / 4)
+        )
+        if derive == "catchment_area":
+            return lambda window: upstream[window] * grid.cell_km2
+        if derive == "streams":
+            return lambda window: (upstream[window] >= least) + 0 * upstream[window]
+        if derive == "stream_distance":
+            x, y = grid.centres(np.flatnonzero(upstream >= min(least, np.nanmax(upstream))))
+            distance = Distance(np.column_stack([x, y, x, y]), grid)
+            return lambda window: distance.block(window) + 0 * upstream[window]
+        if derive == "height_above_drainage":
+            heights = self.elevation.read(grid.whole)
+            base = heights.ravel().copy()
+            _carry_upstream(
+                base, (upstream >= least).ravel(), np.array(self._load("below")), np.array(self._load("order"))
+            )
+            return lambda window: heights[window] - base.reshape(heights.shape)[window]
+
+        def index(window: Window) -> Array:
+            specific_area = upstream[window] * grid.cell_size
+            gradient = np.tan(np.radians(Terrain(self.elevation, "slope").block(window)))
+            if derive == "spi":
+                return np.asarray(specific_area * gradient)
+            return np.asarray(np.log(specific_area / np.maximum(gradient, _LEAST_GRADIENT)))
+
+        return index
+
+
+def _route(elevation: Layer, folder: Path) -> dict[str, Any]:
+    from pyflwdir.dem import fill_depressions
+
+    grid = elevation.grid
+    if grid.size > MOST_ROUTED_CELLS:
+        raise LimitError(
+            f"Flow is routed over at most {MOST_ROUTED_CELLS:,} cells, and this grid has {grid.size:,}. Leave out the "
+            'factors that follow water, or set a larger "cell_size".'
+        )
+    heights = elevation.read(grid.whole)
+    steps = np.zeros(256, np.int32)
+    steps[list(_STEPS)] = [rows * grid.width + columns for rows, columns in _STEPS.values()]
+    below = np.arange(grid.size, dtype=np.int32) + steps[fill_depressions(heights, nodata=np.nan)[1].ravel()]
+    upstream, order = np.ones(grid.size, np.int32), np.empty(grid.size, np.int32)
+    _accumulate(below, np.zeros(grid.size, np.int8), upstream, order)
+    np.save(
+        folder / "upstream.npy",
+        np.where(np.isnan(heights), heights, upstream.astype(np.float32).reshape(heights.shape)),
+    )
+    np.save(folder / "below.npy", below)
+    np.save(folder / "order.npy", order)
+    return {}
+
+
+@kernel
+def _accumulate(below: Array, waiting: Array, upstream: Array, order: Array) -> None:
+    """Add each cell's count to the cell below it, and list the cells in `order` from the ridges down."""
+    for cell in range(len(below)):
+        if below[cell] != cell:
+            waiting[below[cell]] += 1
+    listed = 0
+    for start in range(len(below)):
+        cell = start
+        while waiting[cell] == 0:
+            waiting[cell] = -1
+            order[listed] = cell
+            listed += 1
+            if below[cell] != cell:
+                upstream[below[cell]] += upstream[cell]
+                waiting[below[cell]] -= 1
+                cell = below[cell]
+
+
+@kernel
+def _carry_upstream(values: Array, is_stream: Array, below: Array, order: Array) -> None:
+    """Give each cell the value of the first stream cell, or the outlet, that it drains to."""
+    for position in range(len(order) - 1, -1, -1):
+        cell = order[position]
+        if not is_stream[cell]:
+            values[cell] = values[below[cell]]

@@ -1,0 +1,90 @@
+"""Layers made from rasters."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from lsm_core.errors import UnusableDataError
+from lsm_core.factors.alignment import Alignment
+from lsm_core.factors.grid import Grid, Window
+from lsm_core.factors.layers import MOST_LEVELS, Layer, Recipe
+from lsm_core.factors.planning import placed_crs
+from lsm_core.readers.crs import Target, crs_label, is_feet
+from lsm_core.readers.survey import Survey
+from lsm_core.runtime.arrays import Array
+from lsm_core.schema import Kind
+
+_FOOT = 0.3048
+
+
+def raster_recipe(survey: Survey, kind: Kind, grid: Grid, target: Target, heights: str | None = None) -> Recipe:
+    """For an elevation model, `heights` is its stated unit, or "" if none is stated."""
+    raster = survey.raster
+    crs = placed_crs(raster.name, raster.bounds, raster.crs, target)
+    notices = list(survey.notices)
+    if crs and not raster.crs and crs != target.assumed:
+        notices.append(f"{raster.name}: it declares no CRS and fits the area as {crs_label(crs)}, so it was read so.")
+    factor = 1.0
+    unit = heights or raster.unit
+    if heights is not None and (unit.startswith(("f", "us")) if unit else is_feet(crs)):
+        factor = _FOOT
+        notices.append(f'{raster.name}: its heights were taken as feet. If they are not, set height_unit = "metres".')
+    if kind == "circular" and 0 < survey.high < 20:
+        if survey.high % 1 == 0:
+            raise UnusableDataError(
+                f"{raster.name}: its values end at {survey.high:g}, so they are classes and not degrees. "
+                'Set kind = "categorical".'
+            )
+        factor = 180 / math.pi
+        notices.append(f"{raster.name}: its angles end at {survey.high:.2f}, so they were taken as radians.")
+    if kind == "categorical" and max(abs(survey.low), abs(survey.high)) > 2**24:
+        raise UnusableDataError(f"{raster.name}: its class codes pass {2**24:,}. Reclassify it with smaller codes.")
+    alignment = Alignment(raster, crs, grid, kind, factor, signed_angles=survey.low < -1.5)
+    return Recipe(alignment.block, kind == "categorical", notices=tuple(notices))
+
+
+def raster_mask_recipe(survey: Survey, grid: Grid, target: Target) -> Recipe:
+    aligned = raster_recipe(survey, "continuous", grid, target)
+    nearest = Alignment(
+        survey.raster,
+        placed_crs(survey.raster.name, survey.raster.bounds, survey.raster.crs, target),
+        grid,
+        "categorical",
+    )
+    notices = tuple(notice for notice in aligned.notices if "the value 0 " not in notice)
+    return Recipe(lambda window: np.where(np.abs(nearest.block(window)) > 0, 1, np.nan), True, notices=notices)
+
+
+def vegetation_index_recipe(red: Recipe, near_infrared: Recipe) -> Recipe:
+    def block(window: Window) -> Array:
+        low, high = red.block(window), near_infrared.block(window)
+        return np.asarray(np.divide(high - low, high + low, out=np.full_like(low, np.nan), where=high + low != 0))
+
+    return Recipe(block, notices=red.notices + near_infrared.notices)
+
+
+def upper_bound_recipe(upper: Recipe, lower: Layer, names: str) -> Recipe:
+    """The upper bound of an interval, checked against the lower."""
+
+    def block(window: Window) -> Array:
+        high, low = upper.block(window), lower.read(window)
+        crossed = low - high > 1e-4 * np.abs(low) + 1e-6
+        if crossed.any():
+            raise UnusableDataError(
+                f"{names}: the lower bound is above the upper in places, such as {low[crossed][0]:g} against "
+                f'{high[crossed][0]:g}. Swap "lower" and "upper", or correct the rasters.'
+            )
+        return np.asarray(np.maximum(high, low))
+
+    return Recipe(block, notices=upper.notices)
+
+
+def check_levels(name: str, facts: dict[str, Any]) -> None:
+    if len(facts.get("levels", ())) > MOST_LEVELS:
+        raise UnusableDataError(
+            f'{name}: it has over {MOST_LEVELS} classes. If it is a measurement, set kind = "continuous"; else merge '
+            "its classes."
+        )

@@ -1,0 +1,108 @@
+"""One quantity on the grid, kept in the cache as raw float32 with NaN for missing cells."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lsm_core.factors.grid import Grid, Window, shape_of
+from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.progress import Progress
+from lsm_core.runtime.threads import map_in_order
+from lsm_core.storage.cache import Cache
+
+MOST_LEVELS = 255
+_VALUES = "values.f32"
+_SUMMARY_CELLS = 200_000
+_MAPPED_CELLS = 2**23
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How to make a layer, block by block. `names` label its class codes."""
+
+    block: Callable[[Window], Array]
+    is_categorical: bool = False
+    names: dict[float, str] = field(default_factory=dict)
+    notices: tuple[str, ...] = ()
+    check: Callable[[dict[str, Any]], None] | None = None
+
+
+@dataclass(frozen=True)
+class Layer:
+    key: str
+    file: Path
+    grid: Grid
+    facts: dict[str, Any]
+
+    def _mapped(self, start: int, count: int) -> Array:
+        # Mapping a part at a time keeps memory use at the size of a block, and leaves no file open.
+        return np.asarray(np.memmap(self.file, np.float32, "r", offset=4 * start, shape=count))
+
+    def read(self, window: Window, into: Array | None = None) -> Array:
+        """The window may reach beyond the grid."""
+        rows, columns = window
+        values = np.empty(shape_of(window), np.float32) if into is None else into
+        top, bottom = max(rows.start, 0), min(rows.stop, self.grid.height)
+        left, right = max(columns.start, 0), min(columns.stop, self.grid.width)
+        if (bottom - top, right - left) != values.shape:
+            values[:] = np.nan
+        stored = self._mapped(top * self.grid.width, (bottom - top) * self.grid.width).reshape(-1, self.grid.width)
+        values[top - rows.start : bottom - rows.start, left - columns.start : right - columns.start] = stored[
+            :, left:right
+        ]
+        return values
+
+    def take(self, cells: Array) -> Array:
+        if self.grid.size <= _MAPPED_CELLS:
+            return np.take(self._mapped(0, self.grid.size), cells)
+        values = np.empty(len(cells), np.float32)
+        order = np.argsort(cells, kind="stable")
+        starts = np.arange(0, self.grid.size, _MAPPED_CELLS)
+        for start, rows in zip(
+            starts.tolist(), np.split(order, np.searchsorted(cells[order], starts[1:])), strict=True
+        ):
+            if len(rows):
+                values[rows] = self._mapped(start, min(_MAPPED_CELLS, self.grid.size - start))[cells[rows] - start]
+        return values
+
+
+def cached_layer(cache: Cache, key: str, grid: Grid, recipe: Callable[[], Recipe], progress: Progress) -> Layer:
+    """`recipe` is called only if the layer is not in the cache yet."""
+    entry = cache.entry(key, lambda folder: _write(folder / _VALUES, grid, recipe(), progress))
+    return Layer(key, entry.folder / _VALUES, grid, entry.facts)
+
+
+def _write(path: Path, grid: Grid, recipe: Recipe, progress: Progress) -> dict[str, Any]:
+    def make(window: Window) -> tuple[Array, int, Array]:
+        values = np.ascontiguousarray(recipe.block(window), np.float32)
+        present = values[~np.isnan(values)]
+        if recipe.is_categorical:
+            return values, len(present), np.unique(present)[: MOST_LEVELS + 1]
+        extremes = [present.min(), present.max()] if len(present) else []
+        return values, len(present), np.append(present[:: grid.size // _SUMMARY_CELLS | 1], extremes)
+
+    windows = grid.blocks()
+    valid, samples = 0, []
+    with path.open("wb") as file:
+        for (rows, columns), (values, count, sample) in zip(
+            windows, map_in_order(make, windows, progress), strict=True
+        ):
+            for row, line in enumerate([values] if values.shape[1] == grid.width else values, rows.start):
+                file.seek(4 * (row * grid.width + columns.start))
+                file.write(line.data)
+            valid += count
+            samples.append(sample)
+    sample = np.concatenate(samples).astype(float)
+    facts: dict[str, Any] = {"valid": valid, "notices": recipe.notices}
+    if recipe.is_categorical:
+        facts["levels"] = [[code, recipe.names.get(code, f"{code:.10g}")] for code in np.unique(sample).tolist()]
+    else:
+        facts["percentiles"] = np.percentile(sample, range(101)).tolist() if valid else []
+    if recipe.check:
+        recipe.check(facts)
+    return facts

@@ -1,0 +1,269 @@
+"""Builds a study's factors on demand, each once, into the cache."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any
+
+from lsm_core.errors import CoverageError, UnusableDataError
+from lsm_core.factors import from_rasters
+from lsm_core.factors.catalogue import UNITS, factor_specs, factor_title
+from lsm_core.factors.flow import FLOW_DERIVATIONS, Flow
+from lsm_core.factors.grid import Grid, Window
+from lsm_core.factors.layers import Layer, Recipe, cached_layer
+from lsm_core.factors.planning import Plan, plan_grid
+from lsm_core.factors.stack import Stack
+from lsm_core.factors.table import Factor
+from lsm_core.factors.terrain import Terrain
+from lsm_core.readers import names
+from lsm_core.readers.categories import category_names
+from lsm_core.readers.sources import Source, Sources
+from lsm_core.readers.survey import survey_raster
+from lsm_core.runtime.progress import SILENT, Progress
+from lsm_core.schema import FactorSpec, Kind, StudySpec
+from lsm_core.storage.cache import key_of
+
+if TYPE_CHECKING:
+    from lsm_core.readers.features import Features
+
+# Faults, roads and gauges still matter from this far beyond the grid, in metres.
+_REACH = 200_000
+_EVERYWHERE = ("distance", "density", "gauges")
+
+
+@dataclass(frozen=True)
+class Order:
+    """A layer that can be made: its key is known at once, and the work is done only by `FactorLibrary.build`."""
+
+    key: str
+    grid: Grid
+    name: str
+    recipe: Callable[[], Recipe]
+
+
+class FactorLibrary:
+    def __init__(self, study: StudySpec, sources: Sources) -> None:
+        self.study, self.sources, self.cache = study, sources, sources.cache
+        self.specs = factor_specs(study)
+        self._orders: dict[str, list[Order]] = {}
+
+    @cached_property
+    def plan(self) -> Plan:
+        return plan_grid(self.study, self.sources)
+
+    def title(self, name: str) -> str:
+        return factor_title(name, self.specs[name], self.plan.grid.cell_size)
+
+    def kind(self, name: str) -> Kind:
+        spec = self.specs[name]
+        if spec.lower or spec.derive == "gauges":
+            return "interval"
+        if spec.derive:
+            return (
+                "circular" if spec.derive == "aspect" else "categorical" if spec.derive == "streams" else "continuous"
+            )
+        source = self.sources.find(spec.path or "", spec)
+        if source.is_raster:
+            return spec.kind or survey_raster(source, self.cache, name).kind
+
+        def guess(_: object) -> dict[str, Any]:
+            from lsm_core.factors.from_features import field_kind
+
+            return {"kind": field_kind(self.features(source), spec.field, name)}
+
+        guessed: Kind = self.cache.entry(key_of("kind", source.digest, spec.field, name), guess).facts["kind"]
+        return spec.kind or guessed
+
+    def _has_children(self, name: str) -> bool:
+        return any(spec.source == name for spec in self.specs.values())
+
+    def features(self, source: Source, reach: float = 0) -> Features:
+        from lsm_core.readers.vectors import read_features
+
+        return read_features(source, self.cache, self.plan.target()).settled().placed(self.plan.target(), reach)
+
+    def build(self, order: Order, progress: Progress = SILENT) -> Layer:
+        def check(facts: dict[str, Any]) -> None:
+            from_rasters.check_levels(order.name, facts)
+            if not facts["valid"]:
+                raise CoverageError(
+                    f"{order.name}: it has no data anywhere on the study's grid. Use a file that covers this area, "
+                    'or check its "nodata".'
+                )
+
+        return cached_layer(self.cache, order.key, order.grid, lambda: replace(order.recipe(), check=check), progress)
+
+    def is_built(self, name: str) -> bool:
+        return all(self.cache.find(order.key) for order in self.orders(name))
+
+    def layers(self, name: str, progress: Progress = SILENT) -> list[Layer]:
+        orders = self.orders(name)
+        return [self.build(order, progress.step(index, len(orders))) for index, order in enumerate(orders)]
+
+    def factor(self, name: str) -> Factor:
+        levels = self.layers(name)[0].facts.get("levels", [])
+        unit = "m" if name == self.plan.elevation else UNITS.get(self.specs[name].derive or "", "")
+        return Factor(name, self.kind(name), self.title(name), unit, dict(levels))
+
+    def stack(self, factor_names: Sequence[str], progress: Progress = SILENT) -> Stack:
+        layers = [
+            layer
+            for index, name in enumerate(factor_names)
+            for layer in self.layers(name, progress.step(index, len(factor_names), f"Preparing {self.title(name)}"))
+        ]
+        masks = tuple(self.build(order) for order in self.mask_orders(factor_names))
+        return Stack(self.plan.grid, tuple(self.factor(name) for name in factor_names), tuple(layers), masks)
+
+    def mask_orders(self, factor_names: Sequence[str]) -> list[Order]:
+        """The study area. Distances and gauges have a value everywhere, so alone they keep to the data's outline."""
+        orders = [self.outline(self.study.area)] if self.study.area else []
+        if self.plan.reference and all(self.specs[name].derive in _EVERYWHERE for name in factor_names):
+            orders.append(self.orders(self.plan.reference)[0])
+        return orders
+
+    def outline(self, path: str) -> Order:
+        """1 inside the file's polygons or non-zero cells, and no data elsewhere."""
+        source, grid = self.sources.find(path), self.plan.grid
+
+        def recipe() -> Recipe:
+            if source.is_raster:
+                survey = survey_raster(source, self.cache, kind="categorical")
+                return from_rasters.raster_mask_recipe(survey, grid, self.plan.target())
+            from lsm_core.factors.from_features import mask_recipe
+
+            return mask_recipe(self.features(source), grid)
+
+        return self._order(source.name, grid, recipe, "outline", source.digest)
+
+    def orders(self, name: str) -> list[Order]:
+        """One for each column of the factor."""
+        if name not in self._orders:
+            self._orders[name] = self._orders_for(name, self.specs[name])
+        return self._orders[name]
+
+    def _order(self, name: str, grid: Grid, recipe: Callable[[], Recipe], *inputs: object) -> Order:
+        return Order(key_of("layer", asdict(grid), self.plan.assumed_crs, *inputs), grid, name, recipe)
+
+    def _orders_for(self, name: str, spec: FactorSpec) -> list[Order]:
+        grid = self.plan.grid
+        if spec.source:
+            return [self.terrain(spec)]
+        if spec.lower and spec.upper:
+            lower, upper = (
+                self._aligned(self.sources.find(path, spec), name, "continuous", grid)
+                for path in (spec.lower, spec.upper)
+            )
+            both = f"{lower.name} and {upper.name}"
+            return [
+                lower,
+                self._order(
+                    both,
+                    grid,
+                    lambda: from_rasters.upper_bound_recipe(upper.recipe(), self.build(lower), both),
+                    lower.key,
+                    upper.key,
+                ),
+            ]
+        if spec.derive == "ndvi":
+            red, infrared = (self._band(name, spec, band) for band in (spec.red, spec.near_infrared))
+            return [
+                self._order(
+                    red.name,
+                    grid,
+                    lambda: from_rasters.vegetation_index_recipe(red.recipe(), infrared.recipe()),
+                    "ndvi",
+                    red.key,
+                    infrared.key,
+                )
+            ]
+        source, kind = self.sources.find(spec.path or "", spec), self.kind(name)
+        if source.is_raster and not spec.derive:
+            return [self._aligned(source, name, kind, grid)]
+        settings = spec.model_dump(include={"derive", "field", "month", "radius"})
+        return [
+            self._order(
+                source.name,
+                grid,
+                partial(self._feature_recipe, source, spec, kind, column),
+                source.digest,
+                settings,
+                kind,
+                column,
+            )
+            for column in range(2 if kind == "interval" else 1)
+        ]
+
+    def _band(self, name: str, spec: FactorSpec, band: int | str | None) -> Order:
+        if isinstance(band, str):
+            return self._aligned(self.sources.find(band, spec), name, "continuous", self.plan.grid)
+        source = self.sources.find(spec.path or "", spec.model_copy(update={"band": band}))
+        return self._aligned(source, name, "continuous", self.plan.grid)
+
+    def _aligned(self, source: Source, name: str, kind: Kind, grid: Grid) -> Order:
+        if not source.is_raster:
+            raise UnusableDataError(f'{source.name}: the factor "{name}" needs a raster here. Choose one.')
+        is_elevation = name == self.plan.elevation or self._has_children(name)
+        heights = (self.specs[name].height_unit or "") if is_elevation else None
+
+        def recipe() -> Recipe:
+            survey = survey_raster(source, self.cache, name, kind)
+            aligned = from_rasters.raster_recipe(survey, kind, grid, self.plan.target(), heights)
+            return replace(aligned, names=category_names(source) if kind == "categorical" else {})
+
+        return self._order(source.name, grid, recipe, source.digest, kind, heights, names.suggests_aspect(name))
+
+    def _feature_recipe(self, source: Source, spec: FactorSpec, kind: Kind, column: int) -> Recipe:
+        from lsm_core.factors import from_features
+        from lsm_core.readers.gauges import read_gauges
+
+        grid = self.plan.grid
+        features = self.features(source, _REACH if spec.derive else 0)
+        if spec.derive == "distance":
+            return from_features.distance_recipe(features, grid)
+        if spec.derive == "density":
+            return from_features.density_recipe(features, spec.radius, grid)
+        if spec.derive == "gauges":
+            gauges = read_gauges(features, spec.month or 0)
+            return from_features.gauge_recipe(gauges, (gauges.lower, gauges.upper)[column], grid, features.notices)
+        return from_features.field_recipe(features, spec.field or "", kind, grid)
+
+    def terrain(self, spec: FactorSpec) -> Order:
+        """Derived on the frame, so that ground beyond the study area counts, and then clipped."""
+        parent, frame, grid, derive = spec.source or "", self.plan.frame, self.plan.grid, spec.derive or ""
+        source = self.sources.find(self.specs[parent].path or "", self.specs[parent])
+        if self.kind(parent) != "continuous":
+            raise UnusableDataError(
+                f"{source.name}: it holds classes, not heights, so no terrain can be derived from it. Use an elevation "
+                'model or, if these are heights, set kind = "continuous".'
+            )
+        heights = self._aligned(source, parent, "continuous", frame)
+        radius = spec.radius / grid.cell_size if spec.radius else spec.radius_cells
+
+        def recipe() -> Recipe:
+            elevation = self.build(heights)
+            if derive in FLOW_DERIVATIONS:
+                block = Flow.route(elevation, self.cache).blocks(derive, spec.threshold)
+            else:
+                block = Terrain(elevation, derive, radius).block
+
+            def on_frame(window: Window) -> Window:
+                return frame.window_of(grid.part(window).bounds)
+
+            labels = {0.0: "No stream", 1.0: "Stream"}
+            return Recipe(
+                lambda window: block(on_frame(window)), derive == "streams", labels, elevation.facts["notices"]
+            )
+
+        return self._order(source.name, grid, recipe, heights.key, derive, radius, spec.threshold)
+
+    def slope(self) -> Order | None:
+        """The study's slope, for the baseline: its own factor if it has one, else derived from its elevation model."""
+        for name, spec in self.specs.items():
+            is_derived = spec.derive == "slope" and not (spec.radius or spec.radius_cells)
+            if is_derived or (spec.path and not spec.derive and not spec.field and names.suggests_slope(name)):
+                return self.orders(name)[0]
+        if self.plan.elevation:
+            return self.terrain(FactorSpec.model_validate({"derive": "slope", "from": self.plan.elevation}))
+        return None

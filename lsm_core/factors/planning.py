@@ -1,0 +1,230 @@
+"""Chooses the study's grid."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections import Counter
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lsm_core.errors import CoverageError, InputError, LimitError, StudyFileError
+from lsm_core.factors.grid import Grid
+from lsm_core.readers import crs as systems
+from lsm_core.readers import names
+from lsm_core.readers.crs import WGS84, Bounds, Target
+from lsm_core.readers.rasters import Raster, open_raster
+from lsm_core.readers.sources import Source, Sources
+from lsm_core.readers.survey import survey_raster
+from lsm_core.schema import StudySpec
+from lsm_core.storage.cache import key_of
+
+MOST_GRID_CELLS = 10_000_000_000
+_SMALLEST_CELL = 0.05
+_SAME_SIZE = 1.02
+_LEAST_MARGIN = 10_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`frame` is the grid with a margin round the study area, where terrain and flow are derived before clipping."""
+
+    grid: Grid
+    frame: Grid
+    assumed_crs: str | None
+    reference: str | None
+    elevation: str | None
+    notices: list[str]
+
+    def target(self, grid: Grid | None = None) -> Target:
+        return Target(self.grid.crs, (grid or self.grid).bounds, self.assumed_crs)
+
+
+def plan_grid(study: StudySpec, sources: Sources) -> Plan:
+    if not study.factors:
+        raise StudyFileError("The study has no factors. Add at least one, such as an elevation model.")
+    files = {
+        name: sources.find(spec.path or spec.files[0], spec)
+        for name, spec in study.factors.items()
+        if spec.derive in (None, "ndvi")
+    }
+    area = sources.find(study.area) if study.area else None
+    inventory = None
+    with contextlib.suppress(InputError):  # Only a last resort for the CRS here; its faults are reported later.
+        inventory = sources.find(study.inventory.path, study.inventory) if study.inventory else None
+    settings = study.model_dump(include={"crs", "cell_size", "terrain_from", "factors"})
+    key = key_of(
+        "plan", list(files), settings, [source and source.digest for source in (*files.values(), area, inventory)]
+    )
+    facts: dict[str, Any] = sources.cache.entry(
+        key, lambda _: asdict(_plan(study, sources, files, area, inventory))
+    ).facts
+    return Plan(**facts | {"grid": Grid(**facts["grid"]), "frame": Grid(**facts["frame"])})
+
+
+def _plan(
+    study: StudySpec, sources: Sources, files: dict[str, Source], area: Source | None, inventory: Source | None
+) -> Plan:
+    assumed = systems.normal_crs(study.crs)
+    rasters = {name: _header(source, study.factors[name].derive) for name, source in files.items() if source.is_raster}
+    elevation = _elevation_model(study, sources, {name: files[name] for name in rasters})
+    notices: list[str] = []
+    reference: str | None
+    if rasters:
+        reference = elevation or _finest(rasters, assumed)
+        raster = rasters[reference]
+        own_crs = raster.crs or _missing_crs(raster, assumed, rasters, inventory, sources, notices)
+        frame = _grid_for(raster.name, raster.bounds, own_crs, assumed, study.cell_size, raster, notices)
+    else:
+        reference, outline = next(iter(files), None), area or next(iter(files.values()), None)
+        if outline is None or study.cell_size is None:
+            raise StudyFileError('No factor is a raster, so the study needs a "cell_size" in metres and an "area".')
+        bounds, declared = _extent(outline, sources)
+        own_crs = declared or assumed
+        frame = _grid_for(outline.name, bounds, own_crs, assumed, study.cell_size, None, notices)
+    assumed = assumed or own_crs
+    grid = frame
+    if area:
+        bounds, declared = _extent(area, sources)
+        crs = placed_crs(area.name, bounds, declared, Target(frame.crs, frame.bounds, assumed))
+        left, bottom, right, top = bounds = systems.transform_bounds(bounds, crs, frame.crs)
+        margin = max(right - left, top - bottom, _LEAST_MARGIN)
+        grid = frame.part(frame.window_of(bounds))
+        frame = frame.part(frame.window_of((left - margin, bottom - margin, right + margin, top + margin)))
+    if frame.size > MOST_GRID_CELLS:
+        raise LimitError(
+            f"At {frame.cell_size:g} m the grid would have {frame.size:,} cells, and the limit is {MOST_GRID_CELLS:,}. "
+            'Set a larger "cell_size" (in metres), or a smaller "area".'
+        )
+    return Plan(grid, frame, assumed, reference, elevation, notices)
+
+
+def placed_crs(name: str, bounds: Bounds, declared: str | None, target: Target) -> str | None:
+    """The CRS in which a layer overlaps the target: its own if it declares one, else the first guess that fits."""
+    guesses = [declared] if declared else target.guesses()
+    for crs in guesses:
+        # Compared in the CRS of the layer, since one for the whole world has no bounds in a local CRS.
+        if systems.overlaps(bounds, systems.transform_bounds(target.bounds, target.crs, crs)):
+            return crs
+    raise CoverageError(
+        f"{name}: this layer does not overlap the study's grid. It lies at {systems.whereabouts(bounds, guesses[0])}, "
+        f"and the grid at {systems.whereabouts(target.bounds, target.crs)}. Use a file for this area or, if its CRS "
+        'is wrong or missing, set "crs" for it.'
+    )
+
+
+def _header(source: Source, derive: str | None) -> Raster:
+    return open_raster(replace(source, reading=source.reading.model_copy(update={"band": 1})) if derive else source)
+
+
+def _elevation_model(study: StudySpec, sources: Sources, rasters: dict[str, Source]) -> str | None:
+    for name in (study.terrain_from, *(spec.source for spec in study.factors.values())):
+        if name and name not in rasters:
+            raise StudyFileError(f'Terrain is derived from "{name}", which is not a raster. Name an elevation model.')
+        if name:
+            return name
+    for name, source in rasters.items():
+        spec = study.factors[name]
+        if names.suggests_elevation(name) and not spec.lower and not spec.derive:
+            if survey_raster(source, sources.cache, name, spec.kind).kind == "continuous":
+                return name
+    return None
+
+
+def _looks_like_degrees(raster: Raster) -> bool:
+    corners = np.array(raster.bounds)
+    return (
+        bool(systems.could_be_degrees(corners[::2], corners[1::2]).all()) and abs(raster.transform.determinant) < 0.01
+    )
+
+
+def cell_lengths(raster: Raster, crs: str | None) -> list[float]:
+    """A cell's width and height in metres on the ground."""
+    across, down = raster.transform.column_vectors[:2]
+    lengths = systems.ground_lengths(raster.bounds, crs, across, down) if crs else [math.nan]
+    return lengths if np.isfinite(lengths).all() else [math.hypot(*across), math.hypot(*down)]
+
+
+def _finest(rasters: dict[str, Raster], assumed: str | None) -> str:
+    """Among rasters about as fine as the finest, one whose grid the most share, so that the fewest are resampled."""
+    sizes = {
+        name: math.prod(cell_lengths(raster, raster.crs or (WGS84 if _looks_like_degrees(raster) else assumed))) ** 0.5
+        for name, raster in rasters.items()
+    }
+    grids = {
+        name: (raster.width, raster.height, round(sizes[name], 3))
+        for name, raster in rasters.items()
+        if sizes[name] <= _SAME_SIZE * min(sizes.values())
+    }
+    shared = Counter(grids.values())
+    return max(grids, key=lambda name: (shared[grids[name]], grids[name][0] * grids[name][1]))
+
+
+def _missing_crs(
+    raster: Raster,
+    assumed: str | None,
+    rasters: dict[str, Raster],
+    inventory: Source | None,
+    sources: Sources,
+    notices: list[str],
+) -> str | None:
+    if _looks_like_degrees(raster) and not systems.is_degrees(assumed):
+        notices.append(f"{raster.name}: it declares no CRS and its coordinates look like degrees, so WGS 84 was taken.")
+        return WGS84
+    if assumed:
+        return assumed
+    others = [(other.name, other.bounds, other.crs) for other in rasters.values()]
+    with contextlib.suppress(InputError):
+        others += [(inventory.name, *_extent(inventory, sources))] if inventory else []
+    for name, (left, bottom, right, top), crs in others:
+        if crs and systems.overlaps((left - 1e-9, bottom - 1e-9, right + 1e-9, top + 1e-9), raster.bounds):
+            notices.append(f"{raster.name}: it declares no CRS, so that of {name} was taken: {systems.crs_label(crs)}.")
+            return crs
+    notices.append(f'{raster.name}: it declares no CRS. Its coordinates were taken as metres. Set "crs" for base maps.')
+    return None
+
+
+def _extent(source: Source, sources: Sources) -> tuple[Bounds, str | None]:
+    from lsm_core.readers.vectors import read_features
+
+    layer = open_raster(source) if source.is_raster else read_features(source, sources.cache)
+    return layer.bounds, layer.crs
+
+
+def _grid_for(
+    name: str,
+    bounds: Bounds,
+    own_crs: str | None,
+    wanted_crs: str | None,
+    cell_size: float | None,
+    raster: Raster | None,
+    notices: list[str],
+) -> Grid:
+    if cell_size and cell_size < _SMALLEST_CELL:
+        raise LimitError(f'"cell_size" is {cell_size:g}, which looks like degrees. Give it in metres, such as 30.')
+    if own_crs and not abs(systems.centre_in_degrees(bounds, own_crs)[1]) <= 90:
+        raise CoverageError(
+            f'{name}: its coordinates are no place on Earth in {systems.crs_label(own_crs)}. Set "crs" to its true CRS.'
+        )
+    crs = wanted_crs or own_crs
+    if crs and own_crs:
+        in_wanted = systems.transform_bounds(bounds, own_crs, crs)
+        if not systems.is_metric(in_wanted, crs):
+            asked, crs = crs, systems.utm_zone(bounds, own_crs)
+            notices.append(
+                f"{systems.crs_label(asked)} is not in true metres here, so the grid is in {systems.crs_label(crs)}."
+            )
+    if raster and crs == own_crs and raster.transform.b == raster.transform.d == 0:
+        width, height = abs(raster.transform.a), abs(raster.transform.e)
+        if max(width, height) < 1.05 * min(width, height) and math.isclose(cell_size or width, width, rel_tol=1e-4):
+            return Grid(crs, bounds[0], bounds[3], width, height, raster.width, raster.height)
+    if cell_size is None:
+        assert raster is not None
+        lengths = cell_lengths(raster, own_crs)
+        # A cell in degrees narrows towards the poles, and gains no detail by it.
+        cell_size = float(f"{lengths[1] if systems.is_degrees(own_crs) else min(lengths):.3g}")
+    left, bottom, right, top = systems.transform_bounds(bounds, own_crs, crs)
+    columns, rows = (max(1, math.ceil(length / cell_size - 1e-6)) for length in (right - left, top - bottom))
+    return Grid(crs, left, top, cell_size, cell_size, columns, rows)

@@ -1,0 +1,1 @@
+"""A fitted scenario, and its maps written block by block."""

@@ -1,0 +1,37 @@
+"""A model with its frozen scale and its zone breaks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lsm_core.factors.classes import breaks_of, zones_of
+from lsm_core.mapping.scale import Scale
+from lsm_core.methods.base import Model
+from lsm_core.runtime.arrays import Array
+from lsm_core.sampling.samples import Samples
+
+ZONE_NAMES = ("Very low", "Low", "Moderate", "High", "Very high")
+# ColorBrewer's YlOrRd, which darkens steadily, so it reads in grey and for colour-blind eyes.
+ZONE_COLOURS = ("#ffffb2", "#fecc5c", "#fd8d3c", "#f03b20", "#bd0026")
+
+
+@dataclass(frozen=True)
+class Fitted:
+    model: Model
+    scale: Scale
+    breaks: Array
+
+    @staticmethod
+    def of(model: Model, samples: Samples) -> Fitted:
+        scores = model.score(samples.ground.table)
+        own = model.zone_breaks()
+        return Fitted(model, Scale.of(scores), breaks_of(scores, len(ZONE_NAMES), "natural") if own is None else own)
+
+    def zones(self, index: Array) -> Array:
+        return zones_of(index, self.breaks)
+
+
+def zone_totals(zones: Array, weights: Array | None = None) -> Array:
+    return np.bincount(zones, weights, len(ZONE_NAMES) + 1)[1:]

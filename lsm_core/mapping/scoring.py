@@ -1,0 +1,72 @@
+"""Scores the grid block by block and writes the maps."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from lsm_core.factors.grid import Window
+from lsm_core.factors.stack import Stack
+from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES, Fitted, zone_totals
+from lsm_core.mapping.geotiff import NODATA, new_geotiff, write_block
+from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.progress import Progress
+from lsm_core.runtime.threads import chunks, map_in_order
+from lsm_core.storage.results import INDEX, SUSCEPTIBILITY, ZONES
+
+# Small enough for a method's working arrays to stay in the processor's cache.
+_SCORED_AT_ONCE = 2**15
+
+
+@dataclass(frozen=True)
+class ScoredBlock:
+    layers: dict[str, Array]
+    zone_cells: Array
+
+
+def score_block(stack: Stack, fitted: Fitted, wanted: Sequence[str], progress: Progress, window: Window) -> ScoredBlock:
+    table, mapped = stack.read(window)
+    index = np.empty(len(table), np.float32)
+    for rows in chunks(len(table), _SCORED_AT_ONCE):
+        progress.check()
+        index[rows] = fitted.model.score(table.rows(rows))
+    values = {SUSCEPTIBILITY: fitted.scale(index), ZONES: fitted.zones(index), INDEX: index}
+    return ScoredBlock({name: _spread(values[name], mapped) for name in wanted}, zone_totals(values[ZONES]))
+
+
+def _spread(values: Array, mapped: Array) -> Array:
+    if len(values) == mapped.size:
+        return values.reshape(mapped.shape)
+    block = np.full(mapped.shape, NODATA if values.dtype.kind == "f" else 0, values.dtype)
+    block[mapped] = values
+    return block
+
+
+def write_maps(
+    stack: Stack, fitted: Fitted, folder: Path, index_name: str | None, remark: str, progress: Progress
+) -> Array:
+    """Returns the number of cells in each zone. With an `index_name`, the method's own index is written too."""
+    layers = {
+        SUSCEPTIBILITY: ("float32", NODATA, "Share of the surveyed area that scores lower"),
+        ZONES: ("uint8", 0, "Zone: " + ", ".join(f"{zone} {name.lower()}" for zone, name in enumerate(ZONE_NAMES, 1))),
+    } | ({INDEX: ("float32", NODATA, index_name)} if index_name else {})
+    windows, zone_cells = stack.grid.blocks(), np.zeros(len(ZONE_NAMES), int)
+    with ExitStack() as files:
+        datasets = {
+            name: files.enter_context(new_geotiff(folder / name, stack.grid, *layer)) for name, layer in layers.items()
+        }
+        colours = {zone: (*bytes.fromhex(colour[1:]), 255) for zone, colour in enumerate(ZONE_COLOURS, 1)}
+        datasets[ZONES].write_colormap(1, {0: (0, 0, 0, 0)} | colours)
+        for dataset in datasets.values():
+            dataset.update_tags(TIFFTAG_IMAGEDESCRIPTION=remark)
+        scored = map_in_order(partial(score_block, stack, fitted, list(layers), progress), windows, progress)
+        for window, block in zip(windows, scored, strict=True):
+            for name, values in block.layers.items():
+                write_block(datasets[name], window, values)
+            zone_cells += block.zone_cells
+    return zone_cells

@@ -1,0 +1,162 @@
+"""FR+ANN (Tang et al. 2020): frequency ratios against chosen non-landslide cells, weighted by a network."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from lsm_core.errors import UnusableDataError
+from lsm_core.factors.table import Factor, Table
+from lsm_core.methods.base import Method, Model, weighted_draw
+from lsm_core.methods.network import Network, input_importance
+from lsm_core.methods.non_landslides import SafeGround, cluster_terrain, safest_ground
+from lsm_core.methods.ratings import (
+    AdditiveModel,
+    ClassOptions,
+    Rated,
+    class_totals,
+    published_ratings,
+    smoothed_ratings,
+)
+from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.threads import map_in_order
+from lsm_core.sampling.samples import Cells, Samples
+from lsm_core.schema import AnyCase
+
+_SAFE_SHARE = 0.8
+# Cells of each class that one network sees. Each network draws its own.
+_TRAINING_CELLS = 512
+
+
+class FrAnnOptions(ClassOptions):
+    weighted: bool = Field(True, title="Weight the factors")
+    """Multiply each factor's rating by its weight from the network. Off, all factors count the same."""
+
+    non_landslides: Annotated[Literal["twostep", "random", "stable"], AnyCase] = Field(
+        "twostep", title="Non-landslide cells"
+    )
+    """From the safest TwoStep clusters, from random ground, or from your own stable points."""
+
+    clusters: Annotated[int, Field(ge=1, le=50)] | None = Field(None, title="TwoStep clusters")
+    """How many clusters TwoStep makes. Default: it chooses, up to 15."""
+
+    networks: int = Field(10, ge=1, le=100, title="Networks")
+    """How many networks are trained, each from its own seed. The weights are their mean."""
+
+    keep: Annotated[int, Field(ge=1)] | None = Field(None, title="Keep only the top factors")
+    """Rank the factors by weight, keep so many, and train again. The ranking is redone in each fold. Default: all."""
+
+    as_published: bool = Field(False, title="As published")
+    """The paper's own form: raw ratios against a few of the safest cells. It is erratic, so use it to compare."""
+
+
+@dataclass
+class FrAnnModel(AdditiveModel):
+    """`runs` has each network's weights, and `ranking` the mean weights before any factor was dropped."""
+
+    runs: Array
+    ranking: dict[str, float]
+    safe_ground: SafeGround | None
+    non_landslide_cells: Array
+
+    def metrics(self) -> dict[str, Any]:
+        total = sum(self.weights.values())
+        return {"weights": {name: weight / total for name, weight in self.weights.items()}}
+
+    def details(self) -> dict[str, Any]:
+        return super().details() | {
+            "network_weights": dict(zip(self.weights, self.runs.T.tolist(), strict=True)),
+            "ranking": self.ranking,
+            "twostep": self.safe_ground.details() if self.safe_ground else None,
+            "non_landslide_cells": self.non_landslide_cells.tolist(),
+        }
+
+
+class FrAnn(Method[FrAnnOptions]):
+    name = "fr-ann"
+    title = "FR+ANN"
+    summary = "Rates each class of each factor by its landslides, and weights the factors with a neural network (Tang et al. 2020)."
+    index_name = "Susceptibility index"
+    options_type = FrAnnOptions
+
+    def __init__(self, options: FrAnnOptions, area: Table, seed: int) -> None:
+        super().__init__(options, area, seed)
+        self.classes = options.classes_for(area, 5 if options.as_published else 8)
+        self.clusters = (
+            cluster_terrain(area, options.clusters, self.random()) if options.non_landslides == "twostep" else None
+        )
+
+    def fit(self, samples: Samples) -> Model:
+        safe, others = self._non_landslides(samples)
+        rated = [self._rate(factor, samples, others) for factor in samples.factors]
+        runs = self._network_weights(rated, samples.landslides, others)
+        ranking = {
+            factor.name: float(weight) for factor, weight in zip(samples.factors, runs.mean(axis=0), strict=True)
+        }
+        if self.options.keep and self.options.keep < len(rated):
+            kept = sorted(ranking, key=lambda name: -ranking[name])[: self.options.keep]
+            rated = [one for one in rated if one.factor.name in kept]
+            runs = self._network_weights(rated, samples.landslides, others)
+        weights = runs.mean(axis=0) if self.options.weighted else np.ones(len(rated))
+        shown = others.cells[weighted_draw(others.weights, min(len(others), 2000), self.random())]
+        model = FrAnnModel(
+            rated,
+            dict(zip([one.factor.name for one in rated], weights.tolist(), strict=True)),
+            runs,
+            ranking,
+            safe,
+            shown,
+        )
+        if safe and len(safe.taken) == 1:
+            model.notices = ("TwoStep found one cluster, so the non-landslide cells are random ground.",)
+        return model
+
+    def _non_landslides(self, samples: Samples) -> tuple[SafeGround | None, Cells]:
+        if self.options.non_landslides == "stable":
+            if not len(samples.stable):
+                raise UnusableDataError(
+                    'non_landslides = "stable" needs stable points in the surveyed area, in more than one fold. Add '
+                    'a file of them as "stable" under [inventory], or choose "twostep".'
+                )
+            return None, samples.stable
+        published, ground = self.options.as_published, samples.ground
+        safe = safest_ground(self.clusters, samples, None if published else _SAFE_SHARE) if self.clusters else None
+        weights = safe.weights if safe else samples.landslide_free().astype(float)
+        rows = np.flatnonzero(weights)
+        if published:
+            rows = self.random(1).permutation(rows)[: max(1, round(samples.landslide_count))]
+        return safe, Cells(ground.table, ground.cells, weights, ground.owners).rows(rows)
+
+    def _rate(self, factor: Factor, samples: Samples, others: Cells) -> Rated:
+        classes = self.classes[factor.name]
+        landslides, area, other = (
+            class_totals(classes, cells, factor) for cells in (samples.landslides, samples.ground, others)
+        )
+        area_shares, other_shares = area / area.sum(), other / other.sum()
+        if self.options.as_published:
+            scores = ratings = published_ratings(landslides, other)
+        else:
+            ratings = smoothed_ratings(landslides, (area_shares + other_shares) / 2)
+            scores = np.log(ratings)
+        return Rated(factor, classes, landslides, area_shares, ratings, scores, other_shares)
+
+    def _network_weights(self, rated: list[Rated], landslides: Cells, others: Cells) -> Array:
+        """Shape (networks, factors). Each row sums to 1."""
+        count, seeds = _TRAINING_CELLS, self.options.networks
+        random = self.random(2)
+        drawn = [
+            random.permutation(weighted_draw(cells.weights, count * seeds, random)) for cells in (landslides, others)
+        ]
+        table = Table.joined([landslides.table.rows(drawn[0]), others.table.rows(drawn[1])])
+        inputs = np.array([one.scores_of(table) for one in rated])
+        inputs = (inputs - inputs.mean(axis=1, keepdims=True)) / (inputs.std(axis=1, keepdims=True) + 1e-9)
+        targets = np.arange(2 * count) < count
+
+        def train(run: int) -> Array:
+            network = Network.train(inputs[:, run::seeds], targets, self.random(10 + run))
+            return np.asarray(input_importance(network.input_weights, network.output_weights) / len(rated))
+
+        return np.array(list(map_in_order(train, range(seeds))))

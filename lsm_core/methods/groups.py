@@ -1,0 +1,195 @@
+"""Mao et al.'s road from groups of similar cells to a map, shared by every method that clusters."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from lsm_core.clustering.prototypes import Prototypes
+from lsm_core.clustering.quadratic import Attributes
+from lsm_core.errors import StudyFileError
+from lsm_core.factors.classes import natural_breaks, zones_of
+from lsm_core.factors.table import Table
+from lsm_core.methods.base import Method, Model, Options
+from lsm_core.methods.coding import plain_coding
+from lsm_core.methods.densities import poisson_prior, posterior_density
+from lsm_core.methods.profiles import profiles
+from lsm_core.methods.relevance import relevant_coding
+from lsm_core.runtime.arrays import Array, group_means
+from lsm_core.sampling.samples import Samples
+from lsm_core.schema import AnyCase, Section
+from lsm_core.storage.cache import key_of
+
+_GROUPS = 500
+_LEAST_GROUP_CELLS = 24
+
+
+class GroupChoice(Section):
+    zone: Annotated[int, Field(ge=1, le=5)]
+    reason: Annotated[str, Field(min_length=1)]
+
+
+class GroupOptions(Options):
+    groups: Annotated[int, Field(ge=2, le=5000)] | None = Field(None, title="Groups")
+    """About how many groups to make. Default: 500, or fewer on a small grid."""
+
+    sample: int = Field(12_000, ge=100, le=100_000, title="Cells clustered")
+    """How many random cells are clustered. Every other cell joins the group that it is nearest to."""
+
+    density: Annotated[Literal["estimate", "prior", "raw"], AnyCase] | None = Field(None, title="Group density")
+    """A group's own count blended with a smooth prior (the default), the prior alone, or its raw density."""
+
+    as_published: bool = Field(False, title="As published")
+    """The paper's own form: all attributes count alike, and raw densities. It is noisy, so use it to compare."""
+
+    choices: dict[Annotated[int, Field(ge=1)], GroupChoice] = Field({}, title="Zones set by hand")
+    """Zones that you set for single groups, such as `{ 12 = { zone = 4, reason = "old scarps" } }`. Not validated."""
+
+    grouping: str | None = Field(None, title="Grouping of the choices")
+    """The result's `grouping` code when the choices were made. If the groups have changed since, the run stops."""
+
+
+GroupOptionsType = TypeVar("GroupOptionsType", bound=GroupOptions)
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """`members` are the clustered cells, and `labels` their groups."""
+
+    encode: Callable[[Table], Attributes]
+    matrix: Array | None
+    prototypes: Prototypes
+    members: Table
+    labels: Array
+    relevance: dict[str, float]
+
+    @property
+    def count(self) -> int:
+        return int(self.labels.max()) + 1
+
+    def label(self, table: Table) -> Array:
+        return self.prototypes.label(self.encode(table).mapped(self.matrix))
+
+
+@dataclass
+class GroupModel(Model):
+    """Arrays by group. `index` is the density that the map shows, in landslides for each km²."""
+
+    grouping: Grouping
+    landslides: Array
+    areas: Array
+    prior_shares: Array
+    index: Array
+    breaks: Array
+    matrix_names: list[str]
+    choices: dict[int, GroupChoice]
+
+    def score(self, table: Table) -> Array:
+        return np.asarray(self.index[self.grouping.label(table)])
+
+    def zone_breaks(self) -> Array:
+        return self.breaks
+
+    @property
+    def code(self) -> str:
+        return key_of(self.grouping.labels.tolist(), self.grouping.members.values[:, :50].tolist())[:8]
+
+    def metrics(self) -> dict[str, Any]:
+        choices = {str(group): choice.plain() for group, choice in self.choices.items()}
+        return {"groups": self.grouping.count, "grouping": self.code} | ({"choices": choices} if choices else {})
+
+    def details(self) -> dict[str, Any]:
+        grouping = self.grouping
+        columns = {
+            "group": list(range(1, grouping.count + 1)),
+            "area_km2": self.areas.tolist(),
+            "landslides": self.landslides.tolist(),
+            "density": self.index.tolist(),
+            "prior_share": self.prior_shares.tolist(),
+            "zone": zones_of(self.index, self.breaks).tolist(),
+            "means": profiles(grouping.members, grouping.labels, grouping.count),
+        }
+        matrix = None if grouping.matrix is None else {"names": self.matrix_names, "values": grouping.matrix.tolist()}
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return {"groups": rows, "matrix": matrix, "relevance": grouping.relevance}
+
+
+def group_breaks(densities: Array) -> Array:
+    """K-means into five classes over the groups that have a density. A density of 0 is always very low."""
+    positive = densities[densities > 0]
+    breaks = natural_breaks(positive, 5)
+    return np.insert(breaks, 0, positive.min()) if len(breaks) < 4 and len(positive) < len(densities) else breaks
+
+
+class GroupMethod(Method[GroupOptionsType]):
+    index_name = "Landslides per km²"
+    uses_intervals: ClassVar[bool] = False
+
+    def __init__(self, options: GroupOptionsType, area: Table, seed: int) -> None:
+        super().__init__(options, area, seed)
+        self.members = area.rows(slice(options.sample))
+        self.count = options.groups or max(2, min(_GROUPS, len(self.members) // _LEAST_GROUP_CELLS))
+        self.coding = plain_coding(area, self.uses_intervals, ranks=not options.as_published)
+        self.matrix = self.learn_matrix(self.coding.attributes(self.members))
+        self.blind_grouping = self._group(self.coding.attributes, {}) if options.as_published else None
+
+    def learn_matrix(self, attributes: Attributes) -> Array | None:
+        return None
+
+    @abstractmethod
+    def cluster(self, points: Array) -> tuple[Array, Prototypes]:
+        """Labels for `points` of shape (cells, dimensions), numbered from 0 with no gap, and the means to label others."""
+
+    def _group(self, encode: Callable[[Table], Attributes], relevance: dict[str, float]) -> Grouping:
+        labels, prototypes = self.cluster(np.ascontiguousarray(encode(self.members).mapped(self.matrix).T))
+        return Grouping(encode, self.matrix, prototypes, self.members, labels, relevance)
+
+    def fit(self, samples: Samples) -> Model:
+        grouping = self.blind_grouping
+        if grouping is None:
+            relevant = relevant_coding(self.coding, samples)
+            grouping = self._group(
+                lambda table: relevant.stretched(relevant.coding.attributes(table)), relevant.by_factor
+            )
+        count, ground = grouping.count, grouping.encode(samples.ground.table)
+        ground_labels = grouping.prototypes.label(ground.mapped(grouping.matrix))
+        landslides = np.bincount(grouping.label(samples.landslides.table), samples.landslides.weights, count)
+        # A group with a landslide has some area, even if the sample of the ground missed it.
+        areas = np.maximum(np.bincount(ground_labels, minlength=count), 0.5 * (landslides > 0)) * samples.ground_km2
+        density = self.options.density or ("raw" if self.options.as_published else "estimate")
+        if density == "raw":
+            index, prior_shares = landslides / np.maximum(areas, 1e-30), np.zeros(count)
+        else:
+            # The members are counted in, so that a group outside the surveyed area has attributes too.
+            attributes = np.hstack([ground.mapped(), grouping.encode(self.members).mapped()])
+            prior = poisson_prior(
+                group_means(attributes, np.append(ground_labels, grouping.labels), count), landslides, areas
+            )
+            index, prior_shares = (
+                (prior, np.ones(count)) if density == "prior" else posterior_density(prior, landslides, areas)
+            )
+        index = index.astype(np.float32)
+        names = [factor.label for factor in self.coding.numeric]
+        return GroupModel(grouping, landslides, areas, prior_shares, index, group_breaks(index), names, {})
+
+    def for_map(self, model: Model) -> Model:
+        """A group whose zone was set takes the middle density of that zone, so that both maps show the choice."""
+        assert isinstance(model, GroupModel)
+        choices = self.options.choices
+        if choices and (self.options.grouping not in (None, model.code) or max(choices) > model.grouping.count):
+            raise StudyFileError(
+                "Zones were set by hand for groups that have since changed with the data or the settings, so they "
+                'would now fall on other ground. Remove "choices" from the options, run again, and set them anew.'
+            )
+        index, zones = model.index.copy(), zones_of(model.index, model.breaks)
+        for group, choice in choices.items():
+            if not (zones == choice.zone).any():
+                raise StudyFileError(f"options.choices: this map has no zone {choice.zone}. Choose one that it has.")
+            peers = np.sort(model.index[zones == choice.zone])
+            index[group - 1] = peers[len(peers) // 2]
+        return replace(model, index=index, choices=dict(choices))

@@ -1,0 +1,115 @@
+"""Frequency ratios of a factor's classes, and the index that adds them up."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import Field
+
+from lsm_core.errors import StudyFileError, nearest_hint
+from lsm_core.factors.classes import Classes, classes_of
+from lsm_core.factors.table import Factor, Table
+from lsm_core.methods.base import Model, Options
+from lsm_core.runtime.arrays import Array
+from lsm_core.sampling.samples import Cells
+from lsm_core.schema import AnyCase
+
+PSEUDO_LANDSLIDES = 2
+Rule = Annotated[Literal["quantile", "equal", "natural"], AnyCase]
+Breaks = Annotated[list[Annotated[float, Field(allow_inf_nan=False)]], Field(min_length=1, max_length=63)]
+
+
+class ClassOptions(Options):
+    classes: Annotated[int, Field(ge=2, le=64)] | None = Field(None, title="Classes per factor")
+    """How many classes each continuous factor is cut into. Default: 8, or 5 in a published form."""
+
+    class_rule: Rule = Field("quantile", title="Class breaks")
+    """Where the cuts go: at equal shares of the area (quantile), at equal steps, or at natural breaks."""
+
+    breaks: dict[str, Rule | Breaks] = Field({}, title="Breaks by factor")
+    """A rule or a list of breaks for single factors, such as `{ slope = [15, 25, 35] }`."""
+
+    def classes_for(self, area: Table, default: int = 8) -> dict[str, Classes]:
+        factors = {factor.name: factor for factor in area.factors}
+        for name in self.breaks.keys() & factors.keys():
+            if factors[name].kind in ("categorical", "circular"):
+                raise StudyFileError(
+                    f'options.breaks: "{name}" is {factors[name].kind}, so it has no breaks. Remove it.'
+                )
+        return {
+            name: classes_of(
+                factor, area.value(factor), self.classes or default, self.breaks.get(name, self.class_rule)
+            )
+            for name, factor in factors.items()
+        }
+
+    def check_names(self, factor_names: list[str]) -> None:
+        for name in self.breaks:
+            if name not in factor_names:
+                raise StudyFileError(f'options.breaks: there is no factor "{name}". {nearest_hint(name, factor_names)}')
+
+
+def class_totals(classes: Classes, cells: Cells, factor: Factor, weights: Array | None = None) -> Array:
+    return np.bincount(
+        classes.classify(cells.table.value(factor)), cells.weights if weights is None else weights, len(classes)
+    )
+
+
+def published_ratings(landslides: Array, others: Array) -> Array:
+    """Tang's Eq. 17, from counts for each class. A class with no other cell counts half of one; an empty class rates 1."""
+    ratings = (landslides / landslides.sum()) / (np.where(others > 0, others, 0.5) / others.sum())
+    return np.where((landslides == 0) & (others == 0), 1.0, ratings)
+
+
+def smoothed_ratings(landslides: Array, shares: Array) -> Array:
+    """Landslides against those expected from each class's share. The pseudo-landslides pull thin classes towards 1."""
+    return np.asarray((landslides + PSEUDO_LANDSLIDES) / (landslides.sum() * shares + PSEUDO_LANDSLIDES))
+
+
+@dataclass(frozen=True)
+class Rated:
+    """One factor's classes. `scores` is what each class adds to the index, before the factor's weight."""
+
+    factor: Factor
+    classes: Classes
+    landslides: Array
+    area_shares: Array
+    ratings: Array
+    scores: Array
+    other_shares: Array | None = None
+
+    def scores_of(self, table: Table) -> Array:
+        return np.asarray(self.scores[self.classes.classify(table.value(self.factor))])
+
+    def rows(self) -> list[dict[str, Any]]:
+        others = self.area_shares if self.other_shares is None else self.other_shares
+        columns = zip(self.classes.labels, self.area_shares, others, self.landslides, self.ratings, strict=True)
+        return [
+            {
+                "class": label,
+                "area": float(area),
+                "others": float(other),
+                "landslides": float(count),
+                "rating": float(rating),
+            }
+            for label, area, other, count, rating in columns
+            if area or count
+        ]
+
+
+@dataclass
+class AdditiveModel(Model):
+    rated: list[Rated]
+    weights: Mapping[str, float]
+
+    def score(self, table: Table) -> Array:
+        total = np.zeros(len(table), np.float32)
+        for rated in self.rated:
+            rated.classes.add_scores(table.value(rated.factor), rated.scores * self.weights[rated.factor.name], total)
+        return total
+
+    def details(self) -> dict[str, Any]:
+        return {"ratings": {rated.factor.name: rated.rows() for rated in self.rated}}

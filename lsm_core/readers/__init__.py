@@ -1,0 +1,1 @@
+"""Rasters, vectors, tables and archives, read and checked."""

@@ -1,0 +1,66 @@
+"""What the names of files, layers and columns suggest."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from lsm_core.errors import AmbiguousFileError, nearest_hint
+
+_LANDSLIDE = (
+    r"slide|landslip|\bslips?\b|inventor|\bls\b|\blsl|scar|debris|rockfall|deslizam|derrumb|glissement|\bfran[ae]\b|"
+    r"rutsch|heyelan|longsor|滑坡"
+)
+_NOT_LANDSLIDE = rf"\b(non|no|not|sin|nao)\s?(land|{_LANDSLIDE})|\bnonls|\bstable\b|\babsence|\bnegative|非滑坡"
+_ELEVATION = (
+    r"\b(dem|dtm|dsm|mnt|mde|mdt|dgm)\d*\b|elev|altit|\bheights?\b|srtm|aw3d|aster|alos|\b[ns]\d\d ?[ew]\d{3}\b|高程"
+)
+_NOT_ELEVATION = (
+    r"slope|aspect|curv|shade|class|\b(twi|spi|tpi|tri)\b|flow|rough|relief|above|relative|canopy|tree|dist|mask"
+)
+_ASPECT = r"aspe[ck]t|exposi[tcz]|orienta|坡向"
+_SLOPE = r"slope|\bslp\b|pente|pendiente|pendenza|declivi|neigung|坡度"
+_CATEGORIES = r"geol|litho|land ?(cover|use)|lulc|corine|soil|class|geomorph|formation|\bunit|\btype|worldcover"
+
+
+def words(name: str) -> str:
+    """Lower-case words with no accents, split at punctuation and at changes of case."""
+    plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).lower()))
+
+
+def suggests(pattern: str, name: str) -> bool:
+    return bool(re.search(pattern, words(name)))
+
+
+def suggests_stable_ground(name: str) -> bool:
+    return suggests(_NOT_LANDSLIDE, name)
+
+
+def suggests_landslides(name: str) -> bool:
+    return suggests(_LANDSLIDE, name) and not suggests_stable_ground(name)
+
+
+def suggests_elevation(name: str) -> bool:
+    return suggests(_ELEVATION, name) and not suggests(_NOT_ELEVATION, name)
+
+
+def suggests_aspect(name: str) -> bool:
+    return suggests(_ASPECT, name)
+
+
+def suggests_slope(name: str) -> bool:
+    return suggests(_SLOPE, name) and not suggests(rf"{_ASPECT}|length|position|height|curv|unit", name)
+
+
+def suggests_categories(name: str) -> bool:
+    return suggests(_CATEGORIES, name)
+
+
+def find_name(wanted: str, names: Iterable[str], file: str, key: str) -> str:
+    """The column or layer that the user means by `wanted`, in any letter case."""
+    choices = list(names)
+    matches = [name for name in choices if name == wanted] or [name for name in choices if words(name) == words(wanted)]
+    if not matches:
+        message = f'{file}: it has no "{wanted}" (the key "{key}"). {nearest_hint(wanted, choices)}'
+        raise AmbiguousFileError(message, key, choices)
+    return matches[0]

@@ -1,0 +1,177 @@
+"""Opens one band of a raster, or of several tiles, and reads windows of it as float32 with NaN for missing cells."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import rasterio
+from affine import Affine
+from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.errors import NotGeoreferencedWarning, RasterioError
+
+from lsm_core.errors import AmbiguousFileError, LimitError, UnreadableFileError
+from lsm_core.readers.crs import Bounds, normal_crs
+from lsm_core.readers.sources import Source, raster_driver
+from lsm_core.runtime.arrays import Array
+
+MOST_CELLS = 20_000_000_000
+# Writers round the largest float32 in many ways, and no measurement comes near it.
+_HUGE = 1e30
+
+warnings.filterwarnings("ignore", category=NotGeoreferencedWarning)
+
+
+@dataclass(frozen=True)
+class Tile:
+    path: Path
+    top: int
+    left: int
+    height: int
+    width: int
+
+
+@dataclass(frozen=True)
+class Raster:
+    """`missing` holds the stored values that mean no data; None leaves that to what each tile declares."""
+
+    name: str
+    tiles: tuple[Tile, ...]
+    band: int
+    crs: str | None
+    transform: Affine
+    height: int
+    width: int
+    unit: str
+    declared_nodata: float | None
+    missing: tuple[float, ...] | None = None
+    undeclared: tuple[float, ...] = ()
+
+    @property
+    def bounds(self) -> Bounds:
+        x, y = self.transform @ (np.array([0, 0, self.width, self.width]), np.array([0, self.height, 0, self.height]))
+        return (float(x.min()), float(y.min()), float(x.max()), float(y.max()))
+
+    def read(self, rows: slice, columns: slice, scaled: bool = True) -> Array:
+        """The window may reach beyond the raster. With `scaled`, the file's scale and offset are applied."""
+        values = np.full((rows.stop - rows.start, columns.stop - columns.start), np.nan, np.float32)
+        for tile in self.tiles:
+            top, bottom = max(rows.start, tile.top), min(rows.stop, tile.top + tile.height)
+            left, right = max(columns.start, tile.left), min(columns.stop, tile.left + tile.width)
+            if top < bottom and left < right:
+                window = ((top - tile.top, bottom - tile.top), (left - tile.left, right - tile.left))
+                part = values[top - rows.start : bottom - rows.start, left - columns.start : right - columns.start]
+                self._read_tile(tile, window, part, scaled)
+        return values
+
+    def _read_tile(self, tile: Tile, window: object, into: Array, scaled: bool) -> None:
+        with opened(tile.path, self.name) as dataset, np.errstate(over="ignore", invalid="ignore"):
+            stored = dataset.read(self.band, window=window)
+            values = stored.astype(np.float32, copy=False)
+            valid = np.abs(values) < _HUGE
+            declared = dataset.nodatavals[self.band - 1]
+            for value in (*(self.missing if self.missing is not None else [declared]), *self.undeclared):
+                if value is not None:
+                    valid &= (values != np.float32(value)) if stored.dtype.kind == "f" else (stored != value)
+            if MaskFlags.per_dataset in dataset.mask_flag_enums[self.band - 1]:
+                valid &= dataset.read_masks(self.band, window=window) > 0
+            scale, offset = dataset.scales[self.band - 1], dataset.offsets[self.band - 1]
+            np.copyto(into, stored * scale + offset if scaled and (scale, offset) != (1, 0) else values, where=valid)
+
+
+@contextmanager
+def opened(path: Path, name: str) -> Iterator[Any]:
+    try:
+        with rasterio.Env(GDAL_CACHEMAX=64 * 2**20), rasterio.open(path, driver=raster_driver(path)) as dataset:
+            yield dataset
+    except RasterioError as error:
+        raise UnreadableFileError(
+            f"{name}: this raster is damaged, cut short or not what its ending says. "
+            "Export it again from your GIS as a GeoTIFF, or get a fresh copy."
+        ) from error
+
+
+def band_names(source: Source) -> dict[int, str]:
+    """The data bands by number. A band with no description has an empty name."""
+    with opened(source.datasets[0], source.name) as dataset:
+        bands = zip(dataset.indexes, dataset.descriptions, dataset.colorinterp, strict=True)
+        return {number: name or "" for number, name, colour in bands if colour != ColorInterp.alpha}
+
+
+def open_raster(source: Source) -> Raster:
+    bands = band_names(source)
+    band = source.reading.band or 1
+    if band not in bands or (len(bands) > 1 and source.reading.band is None):
+        message = f'{source.name}: it has {len(bands)} band(s). Set "band" to the one that you mean, from 1.'
+        raise AmbiguousFileError(message, "band", map(str, bands))
+    parts = [_open_tile(source, path, band) for path in source.datasets]
+    raster = parts[0] if len(parts) == 1 else _join_tiles(source, parts)
+    if raster.height * raster.width > MOST_CELLS:
+        raise LimitError(
+            f"{source.name}: it has {raster.width:,} × {raster.height:,} cells, and the limit is {MOST_CELLS:,}. "
+            "Clip it to your area."
+        )
+    return raster
+
+
+def _open_tile(source: Source, path: Path, band: int) -> Raster:
+    with opened(path, source.name) as dataset:
+        if dataset.transform.is_identity or dataset.transform.is_degenerate:
+            raise UnreadableFileError(
+                f"{source.name}: this is a plain picture with no coordinates. Export it from your GIS as a GeoTIFF, "
+                "or add its world file (.tfw)."
+            )
+        declared = dataset.crs.to_wkt(version="WKT2_2019") if dataset.crs else None
+        return Raster(
+            name=source.name,
+            tiles=(Tile(path, 0, 0, dataset.height, dataset.width),),
+            band=band,
+            crs=normal_crs(source.reading.crs or declared, source.name),
+            transform=dataset.transform,
+            height=dataset.height,
+            width=dataset.width,
+            unit=(dataset.units[band - 1] or "").lower(),
+            declared_nodata=dataset.nodatavals[band - 1],
+            missing=None if source.reading.nodata is None else tuple(source.reading.nodata),
+        )
+
+
+def lattice_offset(first: Affine, second: Affine, height: int, width: int) -> tuple[int, int] | None:
+    """Row and column in `first` of the corner of `second`, if the cells of the two coincide."""
+    corners = np.array([0.0, width, 0]), np.array([0.0, 0, height])
+    column, row = ~first @ (second @ corners)
+    left, top = round(column[0]), round(row[0])
+    drift = max(np.abs(column - corners[0] - left).max(), np.abs(row - corners[1] - top).max())
+    return (top, left) if drift < 0.01 else None
+
+
+def _join_tiles(source: Source, parts: list[Raster]) -> Raster:
+    first = parts[0]
+    offsets = [lattice_offset(first.transform, part.transform, part.height, part.width) for part in parts]
+    placed = [offset for offset, part in zip(offsets, parts, strict=True) if offset and part.crs == first.crs]
+    if len(set(placed)) < len(parts):
+        raise AmbiguousFileError(
+            f'{source.name}: these rasters are not tiles of one grid. Set "layer" to the one that you mean, or merge '
+            "them in your GIS.",
+            "layer",
+            [path.stem for path in source.datasets],
+        )
+    top, left = min(offset[0] for offset in placed), min(offset[1] for offset in placed)
+    tiles = tuple(
+        Tile(part.tiles[0].path, row - top, column - left, part.height, part.width)
+        for (row, column), part in zip(placed, parts, strict=True)
+    )
+    return Raster(
+        **vars(first)
+        | {
+            "tiles": tiles,
+            "transform": first.transform @ Affine.translation(left, top),
+            "height": max(tile.top + tile.height for tile in tiles),
+            "width": max(tile.left + tile.width for tile in tiles),
+        }
+    )

@@ -1,0 +1,150 @@
+"""Finds the datasets behind a path of the study file, and fingerprints their content."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from lsm_core.errors import UnreadableFileError, nearest_hint
+from lsm_core.readers.archives import unpack
+from lsm_core.schema import Reading
+from lsm_core.storage.cache import Cache, key_of
+
+Form = Literal["raster", "vector", "table"]
+
+# Naming the driver keeps out formats that point at other files, whatever they are called.
+RASTER_DRIVERS = {
+    ".tif": "GTiff", ".tiff": "GTiff", ".geotiff": "GTiff", ".asc": "AAIGrid", ".sdat": "SAGA", ".img": "HFA",
+    ".hgt": "SRTMHGT",
+}  # fmt: skip
+VECTOR_SUFFIXES = (".shp", ".gpkg", ".geojson", ".json", ".kml", ".kmz", ".gdb")
+SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *SHEET_SUFFIXES)
+SIDECAR_SUFFIXES = (
+    ".shx", ".dbf", ".prj", ".cpg", ".tfw", ".wld", ".sgrd", ".xml", ".msk", ".ige", ".aux", ".gpkg-wal",
+)  # fmt: skip
+KNOWN_FORMATS = (
+    "GeoTIFF, ESRI ASCII, Arc/Info grid, SAGA, ERDAS .img, SRTM .hgt, shapefile, GeoPackage, GeoJSON, KML, KMZ, "
+    "file geodatabase, CSV, TSV, xlsx, or a zip of these"
+)
+
+
+def raster_driver(path: Path) -> str | None:
+    if path.is_dir():
+        return "AIG" if any(file.name.lower() == "hdr.adf" for file in path.iterdir()) else None
+    if path.suffix.lower() == ".txt":  # ArcGIS gives ESRI ASCII grids this ending.
+        with path.open("rb") as file:
+            return "AAIGrid" if file.read(5).lower() == b"ncols" else None
+    return RASTER_DRIVERS.get(path.suffix.lower())
+
+
+def form_of(path: Path) -> Form | None:
+    if raster_driver(path):
+        return "raster"
+    if path.suffix.lower() in VECTOR_SUFFIXES:
+        return "vector"
+    return "table" if path.suffix.lower() in TABLE_SUFFIXES else None
+
+
+def is_archive(path: Path) -> bool:
+    return path.suffix.lower() == ".zip" and path.is_file()
+
+
+def datasets_in(folder: Path) -> list[Path]:
+    """Every dataset and zip below `folder`. A grid folder or a geodatabase counts as one."""
+    found: list[Path] = []
+    for path in sorted(folder.iterdir()):
+        if path.name.startswith((".", "__MACOSX", "~$")) or not path.exists():
+            continue
+        if form_of(path) or is_archive(path):
+            found.append(path)
+        elif path.is_dir() and not path.is_symlink():
+            found += datasets_in(path)
+    return found
+
+
+def sidecars_of(dataset: Path) -> list[Path]:
+    """The files beside a dataset that are part of it, in any letter case."""
+    stems = (dataset.stem.lower(), dataset.name.lower())
+    names = {stem + middle + suffix for stem in stems for middle in ("", ".aux", ".vat") for suffix in SIDECAR_SUFFIXES}
+    return sorted(path for path in dataset.parent.iterdir() if path.name.lower() in names and path.is_file())
+
+
+@dataclass(frozen=True)
+class Source:
+    """The datasets behind one key of the study file: usually one, but a zip may hold several and a DEM have tiles."""
+
+    name: str
+    datasets: tuple[Path, ...]
+    reading: Reading
+    digest: str
+
+    @property
+    def is_raster(self) -> bool:
+        return all(form_of(dataset) == "raster" for dataset in self.datasets)
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Resolves the paths of a study, which are relative to `folder` and may lead into a zip."""
+
+    folder: Path
+    cache: Cache
+
+    def find(self, paths: str | Sequence[str], reading: Reading | None = None) -> Source:
+        listed = [paths] if isinstance(paths, str) else list(paths)
+        name = listed[0] if len(listed) == 1 else f"{listed[0]} and {len(listed) - 1} more"
+        keys = Reading.model_validate({key: getattr(reading, key) for key in Reading.model_fields} if reading else {})
+        datasets = [dataset for path in listed for dataset in self._datasets(path)]
+        # In a zip or a folder, `layer` may pick datasets by name; otherwise it names layers inside them.
+        wanted = {layer.lower() for layer in keys.layer or ()}
+        picked = [dataset for dataset in datasets if wanted & {dataset.stem.lower(), dataset.name.lower()}]
+        if len(datasets) > 1 and picked:
+            datasets, keys = picked, keys.model_copy(update={"layer": None})
+        contents = [(dataset.name, self._digests(dataset)) for dataset in datasets]
+        return Source(name, tuple(datasets), keys, key_of(name, contents, keys.plain()))
+
+    def _digests(self, dataset: Path) -> list[str]:
+        files = sorted(dataset.rglob("*")) if dataset.is_dir() else [dataset, *sidecars_of(dataset)]
+        return [self.cache.digest(file) for file in files if file.is_file()]
+
+    def _datasets(self, written: str) -> list[Path]:
+        path = self._locate(written)
+        if path.suffix.lower() == ".adf":
+            path = path.parent
+        elif path.suffix.lower() == ".sgrd":
+            path = self._locate(str(Path(written).with_suffix(".sdat")))
+        if form_of(path):
+            return [path]
+        found = [dataset for dataset in datasets_in(path) if form_of(dataset)] if path.is_dir() else []
+        # Beside real layers, a text file is a read-me.
+        found = [dataset for dataset in found if dataset.suffix.lower() != ".txt" or raster_driver(dataset)] or found
+        if not found:
+            raise UnreadableFileError(f"{written}: this is not a kind of data that can be read. Use {KNOWN_FORMATS}.")
+        return found
+
+    def _locate(self, written: str) -> Path:
+        path = self.folder
+        for part in Path(written).parts:
+            beside = [child.name for child in path.iterdir()] if path.is_dir() and not (path / part).exists() else []
+            # A study written on Windows may spell a name in another case.
+            path = path / next((name for name in beside if name.lower() == part.lower()), part)
+            if not path.exists():
+                hint = nearest_hint(part, beside).split(" Valid:")[0] if beside else ""
+                raise UnreadableFileError(
+                    f"{written}: this file is missing. Put it back, or correct its path, which is relative to "
+                    f"{self.folder}. {hint}".strip()
+                )
+            if is_archive(path):
+                path = self.unpacked(path, written)
+        return path
+
+    def unpacked(self, archive: Path, name: str) -> Path:
+        def build(folder: Path) -> dict[str, Any]:
+            (folder / "files").mkdir()
+            unpack(archive, folder / "files", name)
+            return {}
+
+        return self.cache.entry(key_of("zip", self.cache.digest(archive)), build).folder / "files"

@@ -1,0 +1,180 @@
+"""Reads features from vector files, tables and 0/1 rasters, and chooses among their layers."""
+
+from __future__ import annotations
+
+import warnings
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from lsm_core.errors import AmbiguousFileError, LimitError, UnreadableFileError
+from lsm_core.readers import names
+from lsm_core.readers.coordinates import find_points, geometry_column
+from lsm_core.readers.crs import Target, is_degrees, normal_crs
+from lsm_core.readers.features import Features
+from lsm_core.readers.sources import Source, form_of, sidecars_of
+from lsm_core.readers.tables import read_sheets
+from lsm_core.storage.cache import Cache
+
+MOST_FEATURES = 5_000_000
+# Google Earth saves its stock tour of world landmarks along with the user's places.
+_STOCK_LAYER = "sightseeing tour"
+_KML_STYLE_FIELDS = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
+
+
+def read_features(source: Source, cache: Cache, target: Target | None = None) -> Features:
+    """The file's usable features, in its own CRS. `target` helps to choose among a table's coordinates."""
+    if source.is_raster:
+        from lsm_core.readers.patches import read_patches
+
+        features = read_patches(source, cache)
+    else:
+        features = _merge(_choose(read_layers(source, target), source), source)
+    if not len(features):
+        raise UnreadableFileError(
+            f"{source.name}: it holds no features with coordinates, so it is empty or damaged. Export it again."
+        )
+    return features.where(source.reading.where)
+
+
+def read_layers(source: Source, target: Target | None = None) -> dict[str, Features]:
+    """Every layer that has features, or those that the key `layer` names."""
+    layers: dict[str, Features] = {}
+    for dataset in source.datasets:
+        form = form_of(dataset)
+        if form != "raster":
+            found = _table_layers(dataset, source, target) if form == "table" else _vector_layers(dataset, source)
+            for name, features in found.items():
+                layers[f"{dataset.name} {name}" if name in layers else name] = features
+    crs = normal_crs(source.reading.crs, source.name)
+    repaired = {name: replace(layer, crs=crs or layer.crs).repaired() for name, layer in layers.items()}
+    usable = {name: features for name, features in repaired.items() if len(features)}
+    wanted = [names.find_name(name, usable, source.name, "layer") for name in source.reading.layer or ()]
+    return {name: usable[name] for name in wanted or usable}
+
+
+def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
+    import pyogrio
+    from pyogrio.errors import DataLayerError, DataSourceError
+
+    if dataset.suffix.lower() == ".shp":
+        missing = {".shx", ".dbf"} - {file.suffix.lower() for file in sidecars_of(dataset)}
+        if missing:
+            raise UnreadableFileError(
+                f"{source.name}: a shapefile is several files, and its {' and '.join(sorted(missing))} is missing. "
+                "Add all its parts (.shp, .shx, .dbf, .prj), or a zip of them."
+            )
+    layers = {}
+    try:
+        with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on rings and types; shapes are repaired later.
+            for name in [name for name, shape in pyogrio.list_layers(dataset) if shape]:
+                meta, _, shapes, columns = pyogrio.raw.read(
+                    dataset, layer=name, force_2d=True, datetime_as_string=True, max_features=MOST_FEATURES + 1
+                )
+                if len(shapes) > MOST_FEATURES:
+                    raise LimitError(f"{source.name}: it has over {MOST_FEATURES:,} features. Clip it to your area.")
+                fields = pd.DataFrame(dict(zip(meta["fields"], columns, strict=True)), index=range(1, len(shapes) + 1))
+                layers[name] = Features(
+                    source.name,
+                    shapely.from_wkb(shapes, on_invalid="fix"),
+                    fields.drop(columns=_KML_STYLE_FIELDS, errors="ignore"),
+                    normal_crs(meta["crs"], source.name),
+                )
+    except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
+        raise UnreadableFileError(
+            f"{source.name}: this file is damaged or not what its ending says. Export it again from your GIS as a "
+            "GeoPackage, or get a fresh copy."
+        ) from error
+    return {name: _without_false_degrees(features) for name, features in layers.items()}
+
+
+def _without_false_degrees(features: Features) -> Features:
+    """GeoJSON is labelled WGS 84 whatever it holds."""
+    if not len(features) or not is_degrees(features.crs):
+        return features
+    in_metres = (np.abs(shapely.bounds(features.geometry)) > 720).any(axis=1).mean() > 0.5
+    return (
+        replace(features, crs=None).noting("it is labelled as degrees but holds larger numbers.")
+        if in_metres
+        else features
+    )
+
+
+def _table_layers(dataset: Path, source: Source, target: Target | None) -> dict[str, Features]:
+    layers = {}
+    sheets = read_sheets(dataset, source.name)
+    # Columns that the user named need to exist only in the sheets that the user named.
+    chosen = {names.words(name) for name in source.reading.layer or ()}
+    for sheet, table in sheets.items():
+        reading = source.reading
+        if chosen and names.words(sheet) not in chosen:
+            reading = reading.model_copy(update={"x": None, "y": None})
+        if (column := geometry_column(table.columns)) and not reading.x:
+            shapes = shapely.from_wkt(table[column].astype(str).to_numpy(object), on_invalid="ignore")
+            if not shapely.is_missing(shapes).all():
+                layers[sheet] = Features(source.name, shapes, table.drop(columns=column), None)
+                continue
+        if points := find_points(table, source.name, reading, target):
+            shapes = np.where(points.usable, shapely.points(np.nan_to_num(points.x), np.nan_to_num(points.y)), None)
+            fields = table.drop(columns=[points.pair.x_name, points.pair.y_name])
+            questions = (points.question,) if points.question else ()
+            layers[sheet] = Features(source.name, shapes, fields, None, points.notices, questions)
+    if not layers and len(source.datasets) == 1:
+        raise UnreadableFileError(
+            f"{source.name}: the table has no rows with coordinates. It needs a header and two columns of numbers, "
+            "such as x and y, or longitude and latitude."
+        )
+    # A sheet of notes or totals may have two columns of numbers too.
+    return {sheet: layer for sheet, layer in layers.items() if not layer.questions or chosen} or layers
+
+
+def _choose(layers: dict[str, Features], source: Source) -> dict[str, Features]:
+    """The layers that belong together. Where that is a guess, they carry a question."""
+    if source.reading.layer or len(layers) < 2:
+        return layers
+    own = {name: layer for name, layer in layers.items() if names.words(name) != _STOCK_LAYER}
+    unstable = {name: layer for name, layer in own.items() if not names.suggests_stable_ground(name)} or own
+    named = {name: layer for name, layer in unstable.items() if names.suggests_landslides(name)}
+    chosen = named or unstable
+    is_table = any(form_of(dataset) == "table" for dataset in source.datasets)
+    alike = len({(layer.shape, () if named else frozenset(layer.fields)) for layer in chosen.values()}) == 1
+    if len(chosen) == 1 or (alike and not is_table):
+        first, *_ = chosen
+        listed = ", ".join(f'"{name}"' for name in chosen)
+        return chosen | {
+            first: chosen[first].noting(f"of its {len(layers)} layers, {listed} was read. Set layer to change that.")
+        }
+    if is_table:
+        first = max(chosen, key=lambda name: _share_about_landslides(chosen[name]))
+        chosen = {first: chosen[first]}
+    else:
+        shape = max(chosen.values(), key=len).shape
+        chosen = {name: layer for name, layer in chosen.items() if layer.shape == shape}
+    message = f'{source.name}: it holds several layers or sheets. Set "layer" to one or a list of: {", ".join(own)}.'
+    question = AmbiguousFileError(message, "layer", own)
+    return {name: replace(layer, questions=(question, *layer.questions)) for name, layer in chosen.items()}
+
+
+def _share_about_landslides(features: Features) -> float:
+    rows = features.fields.head(200).to_numpy().tolist()
+    return float(np.mean([names.suggests_landslides(" ".join(map(str, row))) for row in rows] or [0]))
+
+
+def _merge(layers: dict[str, Features], source: Source) -> Features:
+    if not layers:
+        return Features(source.name, np.empty(0, object), pd.DataFrame(), None)
+    crs = next((layer.crs for layer in layers.values() if layer.crs), None)
+    parts = [layer.moved(crs) for layer in layers.values()]
+    return Features(
+        source.name,
+        np.concatenate([part.geometry for part in parts]),
+        pd.concat([part.fields for part in parts]),
+        crs,
+        tuple(notice for part in parts for notice in part.notices),
+        tuple(dict.fromkeys(question for part in parts for question in part.questions)),
+        sum((part.left_out for part in parts), Counter()),
+    )

@@ -1,0 +1,1 @@
+"""Landslide cells, ground cells and folds."""

@@ -1,0 +1,133 @@
+"""The inventory on the grid: which cells each landslide has, and why some have none."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from lsm_core.errors import CoverageError, StudyFileError
+from lsm_core.factors.library import FactorLibrary
+from lsm_core.readers.sources import Source
+from lsm_core.runtime.arrays import Array
+from lsm_core.schema import InventorySpec
+from lsm_core.storage.cache import key_of
+
+if TYPE_CHECKING:
+    from lsm_core.readers.features import Features
+
+_OUTLINES = "outlines.wkb"
+
+
+@dataclass(frozen=True)
+class Landslides:
+    """One entry of `owners` and `cells` for each cell of each landslide. `years` is indexed by owner."""
+
+    name: str
+    owners: Array
+    cells: Array
+    years: Array
+    stable_cells: Array
+    left_out: Counter[str]
+    notices: tuple[str, ...]
+    outlines: Path
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(np.diff(self.owners, prepend=-1)))
+
+    @property
+    def weights(self) -> Array:
+        """Each landslide weighs 1, shared among its cells."""
+        return np.asarray(1 / np.bincount(self.owners)[self.owners])
+
+    def keep(self, kept: Array, reason: str) -> Landslides:
+        """Keep some cells. A landslide that loses all of its own is counted as left out."""
+        rest = replace(self, owners=self.owners[kept], cells=self.cells[kept])
+        return replace(rest, left_out=self.left_out + Counter({reason: len(self) - len(rest)}))
+
+    def account(self) -> str:
+        reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.left_out.items())
+        total = len(self) + self.left_out.total()
+        return f"{len(self):,} of {total:,} landslides are used." + (f" Left out: {reasons}." if reasons else "")
+
+    def required(self) -> Landslides:
+        if not len(self):
+            raise CoverageError(
+                f"{self.name}: no landslide lies in the mapped area. {self.account()} Use an inventory for this area, "
+                'and check its "crs", the "area" and "surveyed".'
+            )
+        return self
+
+
+def inventory_key(library: FactorLibrary, spec: InventorySpec) -> str:
+    digests = [library.sources.find(spec.path, spec).digest, spec.stable and library.sources.find(spec.stable).digest]
+    heights = library.orders(_elevation(library))[0].key if spec.cells == "source" else None
+    settings = spec.model_dump(include={"cells", "label", "date"})
+    return key_of("inventory", digests, settings, heights, asdict(library.plan.grid), library.plan.assumed_crs)
+
+
+def load_landslides(library: FactorLibrary, spec: InventorySpec) -> Landslides:
+    source = library.sources.find(spec.path, spec)
+    entry = library.cache.entry(inventory_key(library, spec), lambda folder: _locate(library, spec, source, folder))
+    with np.load(entry.folder / "cells.npz") as stored:
+        arrays = [stored[name] for name in ("owners", "cells", "years", "stable")]
+    owners, cells, years, stable = arrays
+    left_out, notices = Counter[str](entry.facts["left_out"]), tuple(entry.facts["notices"])
+    return Landslides(source.name, owners, cells, years, stable, left_out, notices, entry.folder / _OUTLINES)
+
+
+def _elevation(library: FactorLibrary) -> str:
+    if not library.plan.elevation:
+        raise StudyFileError('inventory.cells = "source" needs heights. Add a factor called "elevation", or use "all".')
+    return library.plan.elevation
+
+
+def _locate(library: FactorLibrary, spec: InventorySpec, source: Source, folder: Path) -> dict[str, Any]:
+    import shapely
+
+    from lsm_core.readers.dates import parse_years
+    from lsm_core.readers.inventory import read_places, split_labels
+    from lsm_core.sampling.footprints import covered_cells, in_source_area
+
+    grid, target = library.plan.grid, library.plan.target()
+    places = read_places(source, library.cache, target).settled().placed(target)
+    features, is_stable = split_labels(places, spec.label)
+    features = _without_duplicates(features.settled(), spec.date)
+    stable = places.geometry[is_stable]
+    if spec.stable:
+        stable = np.append(
+            stable,
+            read_places(library.sources.find(spec.stable), library.cache, target).settled().placed(target).geometry,
+        )
+    owners, cells = covered_cells(features.geometry, grid, centre_only=spec.cells == "centre")
+    if spec.cells == "source":
+        top = in_source_area(owners, library.layers(_elevation(library))[0].take(cells))
+        owners, cells = owners[top], cells[top]
+    # Numbered by place, so that the order of the file's rows changes nothing.
+    rows, first = np.unique(owners, return_index=True)
+    rows = rows[np.lexsort((*shapely.bounds(features.geometry[rows]).T, cells[first]))]
+    number = np.empty(len(features), int)
+    number[rows] = np.arange(len(rows))
+    order = np.lexsort((cells, number[owners]))
+    years = parse_years(features.column(spec.date, "date").tolist()) if spec.date else np.full(len(features), np.nan)
+    stable_cells = np.unique(covered_cells(stable, grid)[1])
+    np.savez(
+        folder / "cells.npz", owners=number[owners][order], cells=cells[order], years=years[rows], stable=stable_cells
+    )
+    (folder / _OUTLINES).write_bytes(shapely.to_wkb(shapely.GeometryCollection(features.geometry[rows].tolist())))
+    left_out = features.left_out + Counter({"lie outside the grid": len(features) - len(rows)})
+    return {"left_out": left_out, "notices": features.notices}
+
+
+def _without_duplicates(features: Features, date: str | None) -> Features:
+    """The same shape twice is one landslide, unless the dates differ."""
+    import pandas as pd
+    import shapely
+
+    records = pd.DataFrame({"shape": shapely.to_wkb(shapely.normalize(features.geometry))})
+    if date:
+        records["date"] = features.column(date, "date").astype(str).tolist()
+    return features.keep(~records.duplicated().to_numpy(), "repeat another exactly")

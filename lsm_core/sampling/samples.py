@@ -1,0 +1,147 @@
+"""The cells that a scenario learns from and is judged on."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lsm_core.errors import CoverageError, UnusableDataError
+from lsm_core.factors.layers import Layer
+from lsm_core.factors.stack import Stack, has_data
+from lsm_core.factors.table import Factor, Table
+from lsm_core.runtime.arrays import Array
+from lsm_core.sampling.ground import sample_cells, shuffled_cells
+from lsm_core.sampling.landslides import Landslides
+
+_NOTICEABLE_LOSS = 0.01
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Some cells with their factor values. `owners` tells which landslide each belongs to, and each weighs 1 in all."""
+
+    table: Table
+    cells: Array
+    weights: Array
+    owners: Array
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    @staticmethod
+    def plain(table: Table, cells: Array) -> Cells:
+        return Cells(table, cells, np.ones(len(cells)), np.arange(len(cells)))
+
+    def rows(self, which: Array) -> Cells:
+        return Cells(self.table.rows(which), self.cells[which], self.weights[which], self.owners[which])
+
+    def only(self, names: Iterable[str]) -> Cells:
+        return replace(self, table=self.table.only(names))
+
+
+@dataclass(frozen=True)
+class Samples:
+    """`ground` is random cells of the surveyed area, in random order, each standing for `ground_km2`.
+
+    `stable` holds the user's own non-landslide cells, if any.
+    """
+
+    landslides: Cells
+    ground: Cells
+    stable: Cells
+    ground_km2: float
+
+    @property
+    def factors(self) -> tuple[Factor, ...]:
+        return self.ground.table.factors
+
+    @property
+    def landslide_count(self) -> float:
+        return float(self.landslides.weights.sum())
+
+    def landslide_free(self) -> Array:
+        """Which ground cells have none of these landslides."""
+        return ~np.isin(self.ground.cells, self.landslides.cells)
+
+    def only(self, names: Iterable[str]) -> Samples:
+        names = list(names)
+        return Samples(self.landslides.only(names), self.ground.only(names), self.stable.only(names), self.ground_km2)
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """`area` is random cells of the whole map, surveyed or not. It knows nothing of landslides."""
+
+    samples: Samples
+    area: Table
+    landslides: Landslides
+    notices: list[str]
+
+
+def draw_samples(stack: Stack, landslides: Landslides, surveyed: tuple[Layer, ...], seed: int) -> Drawn:
+    grid = stack.grid
+    area_cells, stands_for = sample_cells(grid.size, seed, stack.is_mapped)
+    losses = _losses(stack, landslides, seed)
+    if not len(area_cells):
+        raise CoverageError(
+            "The factors do not overlap: no cell has data in all of them. "
+            f"{' '.join(losses)} Leave out the factors that cover other ground."
+        )
+    area, ground_cells = stack.take(area_cells), area_cells
+    if surveyed:
+        ground_cells, stands_for = sample_cells(
+            grid.size, seed, lambda cells: stack.is_mapped(cells) & has_data(surveyed, cells)
+        )
+    at_landslides = stack.take(landslides.cells)
+    mapped = stack.within_masks(landslides.cells) & ~np.isnan(at_landslides.values).any(axis=0)
+    landslides = landslides.keep(mapped, "lie where a factor has no data").required()
+    stable = landslides.stable_cells[
+        stack.is_mapped(landslides.stable_cells) & has_data(surveyed, landslides.stable_cells)
+    ]
+    samples = Samples(
+        Cells(at_landslides.rows(mapped), landslides.cells, landslides.weights, landslides.owners),
+        Cells.plain(stack.take(ground_cells) if surveyed else area, ground_cells),
+        Cells.plain(stack.take(stable), stable),
+        stands_for * grid.cell_km2,
+    )
+    if samples.landslide_free().sum() < 2:
+        raise UnusableDataError(
+            f"{landslides.name}: landslides cover all of the surveyed area, so there is nothing to compare them with. "
+            'Check that this file is the inventory, and that "surveyed" is all the ground that was searched.'
+        )
+    return Drawn(samples, area, landslides, losses)
+
+
+def constant_factors(drawn: Drawn) -> dict[str, float]:
+    """The factors that have one value everywhere, to within rounding, with that value."""
+    table = Table.joined([drawn.area, drawn.samples.landslides.table])
+    spread, size = np.ptp(table.values, axis=1), np.abs(table.values[:, 0])
+    return {
+        factor.name: float(table.lower(factor)[0])
+        for factor in table.factors
+        if (spread <= size * (0 if factor.kind == "categorical" else 3e-7))[table.columns_of(factor)].all()
+    }
+
+
+def _losses(stack: Stack, landslides: Landslides, seed: int) -> list[str]:
+    """Which factors shrink the map, against the ground that any of them covers."""
+    if all(layer.facts["valid"] == stack.grid.size for layer in stack.layers):
+        return []
+    cells = shuffled_cells(stack.grid.size, seed, 0, 2**18)
+    stands_for = stack.grid.size / len(cells)
+    at_cells, at_landslides = stack.take(cells[stack.within_masks(cells)]), stack.take(landslides.cells)
+    covered = ~np.isnan(at_cells.values).all(axis=0)
+    costs: dict[tuple[int, int], list[str]] = defaultdict(list)
+    for factor in stack.factors:
+        lost_cells = int((np.isnan(at_cells.value(factor)) & covered).sum())
+        lost_landslides = len(landslides) - len(landslides.keep(~np.isnan(at_landslides.value(factor)), ""))
+        if lost_cells >= _NOTICEABLE_LOSS * covered.sum() or (lost_cells and lost_landslides):
+            costs[lost_cells, lost_landslides].append(factor.label)
+    return [
+        f"No data in {', '.join(labels)} costs {'about ' * (stands_for > 1)}{round(lost_cells * stands_for):,} cells "
+        f"({lost_cells / max(covered.sum(), 1):.0%} of the area) and {lost_landslides:,} landslide(s)."
+        for (lost_cells, lost_landslides), labels in sorted(costs.items(), reverse=True)
+    ]

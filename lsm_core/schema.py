@@ -1,0 +1,212 @@
+"""The study file's types."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self, TypeVar, get_args
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from lsm_core.errors import StudyFileError, nearest_hint
+
+FORMAT = 1
+MOST_FACTORS = 100
+
+Kind = Literal["continuous", "categorical", "circular", "interval"]
+TerrainDerivation = Literal[
+    "slope", "aspect", "curvature", "plan_curvature", "profile_curvature", "northness", "eastness",
+    "tpi", "roughness", "relief", "relative_height", "steepest_slope",
+    "spi", "twi", "catchment_area", "streams", "stream_distance", "height_above_drainage",
+]  # fmt: skip
+FileDerivation = Literal["distance", "density", "gauges", "ndvi"]
+TERRAIN_DERIVATIONS: tuple[str, ...] = get_args(TerrainDerivation)
+
+_WINDOWS_RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+
+
+def _any_case(value: object) -> object:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+def _as_list(value: object) -> object:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _epsg_number(value: object) -> object:
+    return f"EPSG:{value}" if isinstance(value, int) or (isinstance(value, str) and value.isdigit()) else value
+
+
+AnyCase = BeforeValidator(_any_case)
+OneOrMany = BeforeValidator(_as_list)
+FilePath = Annotated[str, Field(min_length=1), AfterValidator(lambda path: path.replace("\\", "/"))]
+Crs = Annotated[str, BeforeValidator(_epsg_number)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+class Section(BaseModel):
+    """A table of the study file. Unknown keys are refused, with the nearest valid one."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, data: Any) -> Any:
+        valid = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in data if isinstance(data, Mapping) else ():
+            if key not in valid:
+                raise ValueError(f'unknown key "{key}". {nearest_hint(key, valid)}')
+        return data
+
+    def plain(self) -> dict[str, Any]:
+        """The keys that differ from their defaults, as the study file spells them."""
+        return self.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+
+
+class Reading(Section):
+    """Keys that settle how a file is read."""
+
+    layer: Annotated[list[str], OneOrMany] | None = None
+    crs: Crs | None = None
+    x: str | None = None
+    y: str | None = None
+    band: Annotated[int, Field(ge=1)] | None = None
+    nodata: Annotated[list[float], OneOrMany] | None = None
+    where: dict[str, Annotated[list[Any], OneOrMany]] = {}
+
+
+class InventorySpec(Reading):
+    path: FilePath
+    label: str | None = None
+    surveyed: FilePath | None = None
+    stable: FilePath | None = None
+    date: str | None = None
+    cells: Annotated[Literal["all", "source", "centre"], AnyCase] = "all"
+
+
+class ValidationSpec(Section):
+    folds: Annotated[int, Field(ge=2, le=20)] = 5
+    seed: Seed = 0
+
+
+class FactorSpec(Reading):
+    title: str | None = None
+    path: FilePath | Annotated[list[FilePath], Field(min_length=1)] | None = None
+    field: str | None = None
+    kind: Annotated[Kind, AnyCase] | None = None
+    derive: Annotated[Literal[TerrainDerivation, FileDerivation], AnyCase] | None = None
+    source: str | None = Field(default=None, alias="from")
+    lower: FilePath | None = None
+    upper: FilePath | None = None
+    radius: Positive | None = None
+    radius_cells: Positive | None = None
+    threshold: Positive | None = None
+    month: Annotated[int, Field(ge=1, le=12)] | None = None
+    red: Annotated[int, Field(ge=1)] | FilePath | None = None
+    near_infrared: Annotated[int, Field(ge=1)] | FilePath | None = None
+    height_unit: Annotated[Literal["metres", "feet"], AnyCase] | None = None
+
+    @property
+    def files(self) -> list[str]:
+        paths = self.path if isinstance(self.path, list) else [self.path]
+        return [
+            path for path in (*paths, self.lower, self.upper, self.red, self.near_infrared) if isinstance(path, str)
+        ]
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if self.derive in TERRAIN_DERIVATIONS:
+            if not self.source or self.files:
+                raise ValueError(f'derive = "{self.derive}" needs from = "<the elevation factor>", and no path.')
+        elif self.source:
+            raise ValueError(f'"from" goes with a terrain derive. {nearest_hint(self.derive, TERRAIN_DERIVATIONS)}')
+        elif self.derive == "ndvi":
+            bands = (self.red, self.near_infrared)
+            if None in bands or (any(isinstance(band, int) for band in bands) and not self.path):
+                raise ValueError('"ndvi" needs red and near_infrared: two files, or two band numbers of path.')
+        elif self.lower or self.upper or (self.kind == "interval" and self.derive != "gauges"):
+            if not (self.lower and self.upper) or self.path or self.kind not in (None, "interval"):
+                raise ValueError('an interval factor needs both "lower" and "upper", kind = "interval" and no path.')
+        elif not self.path:
+            raise ValueError('give the factor a "path", or "derive" and "from".')
+        if self.derive == "gauges" and not self.month:
+            raise ValueError('derive = "gauges" needs a month, from 1 to 12.')
+        return self
+
+
+class ScenarioSpec(Section):
+    title: str | None = None
+    method: Annotated[str, AnyCase] = "fr-ann"
+    factors: Annotated[list[str], OneOrMany, Field(min_length=1)] | None = None
+    seed: Seed = 0
+    options: dict[str, Any] = {}
+
+
+class StudySpec(Section):
+    format: int = FORMAT
+    name: str = "Untitled study"
+    description: str | None = None
+    synthetic: bool = False
+    crs: Crs | None = None
+    cell_size: Positive | None = None
+    area: FilePath | None = None
+    terrain_from: str | None = None
+    inventory: InventorySpec | None = None
+    validation: ValidationSpec = Field(default_factory=ValidationSpec)
+    factors: Annotated[dict[str, FactorSpec], Field(max_length=MOST_FACTORS)] = {}
+    scenarios: dict[str, ScenarioSpec] = {}
+
+    @model_validator(mode="after")
+    def _names_agree(self) -> Self:
+        elevations = {f"factors.{name}.from": factor.source for name, factor in self.factors.items()}
+        from_files = [name for name, factor in self.factors.items() if factor.path and not factor.derive]
+        for key, name in (elevations | {"terrain_from": self.terrain_from}).items():
+            if name and name not in from_files:
+                raise ValueError(f'{key}: "{name}" is not a factor read from a file. {nearest_hint(name, from_files)}')
+        seen: set[str] = set()
+        for name in self.scenarios:
+            if not is_scenario_name(name):
+                raise ValueError(
+                    f'scenario "{name}" cannot be a folder name. Use up to 64 letters, digits, - and _, and no name '
+                    'that Windows reserves. Put free text in "title".'
+                )
+            if name.lower() in seen:
+                raise ValueError(f'scenario "{name}" differs from another only by letter case. Rename one.')
+            seen.add(name.lower())
+        return self
+
+
+def is_scenario_name(name: str) -> bool:
+    return bool(re.fullmatch(r"[\w-]{1,64}", name)) and not _WINDOWS_RESERVED.fullmatch(name)
+
+
+SectionType = TypeVar("SectionType", bound=Section)
+
+
+def checked(model: type[SectionType], data: Mapping[str, Any], file: str, within: str = "") -> SectionType:
+    """Validate one table. A fault becomes a message that names the file, the key and the remedy."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        # Pydantic adds the name of a union's branch, such as "list[str]", to the location.
+        key = ".".join(str(part) for part in (within, *fault["loc"]) if part != "" and "[" not in str(part))
+        if fault["type"] == "literal_error":
+            valid = re.findall(r"'([^']*)'", fault["ctx"]["expected"])
+            cause = f'unknown value "{fault["input"]}". {nearest_hint(fault["input"], valid)}'
+        elif fault["type"] == "value_error":
+            cause = str(fault["ctx"]["error"])
+        elif fault["type"] == "missing":
+            cause = "this key is needed. Add it."
+        else:
+            cause = f"{str(fault['input'])[:60]} is not valid here. {fault['msg']}."
+        raise StudyFileError(": ".join(part for part in (file, key, cause) if part)) from None

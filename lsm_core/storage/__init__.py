@@ -1,0 +1,1 @@
+"""Workspaces, caches, study files and results on disk."""

@@ -1,0 +1,151 @@
+"""A study file, opened."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from lsm_core.errors import InputError, StudyFileError, nearest_hint
+from lsm_core.factors.layers import Layer
+from lsm_core.factors.library import FactorLibrary
+from lsm_core.factors.stack import has_data
+from lsm_core.methods.base import Method, Options
+from lsm_core.methods.registry import METHODS
+from lsm_core.readers.sources import Sources
+from lsm_core.runtime.progress import SILENT, Progress
+from lsm_core.sampling.folds import Regions, make_regions
+from lsm_core.sampling.landslides import Landslides, inventory_key, load_landslides
+from lsm_core.schema import InventorySpec, ScenarioSpec, checked
+from lsm_core.storage.cache import key_of
+from lsm_core.storage.results import Result, ResultStore
+from lsm_core.storage.study_file import STUDY_FILE, Document, editing, read_study
+from lsm_core.storage.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A scenario of the study file, with its method, options and factors checked."""
+
+    name: str
+    spec: ScenarioSpec
+    method: type[Method[Any]]
+    options: Options
+    factors: list[str]
+
+    @property
+    def title(self) -> str:
+        return self.spec.title or self.name
+
+
+class Study:
+    """The study as its file stood when it was opened. Open it again to see later edits."""
+
+    def __init__(self, path: str | PathLike[str], workspace: Workspace | None = None) -> None:
+        given = Path(path).expanduser().resolve()
+        self.file = given / STUDY_FILE if given.is_dir() else given
+        self.workspace = workspace or Workspace.default()
+        self.spec = read_study(self.file)
+        self.library = FactorLibrary(self.spec, Sources(self.file.parent, self.workspace.cache))
+        self.results = ResultStore(self.workspace.results_folder(self.file))
+        self.scenario_specs = self.spec.scenarios or {"default": ScenarioSpec()}
+        for name in self.spec.scenarios:
+            self.scenario(name)
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def scenarios(self) -> list[str]:
+        return list(self.scenario_specs)
+
+    def scenario(self, name: str | None = None) -> Scenario:
+        """With no name, the first."""
+        name = name or self.scenarios[0]
+        if name not in self.scenario_specs:
+            raise StudyFileError(f'{self.file}: there is no scenario "{name}". {nearest_hint(name, self.scenarios)}')
+        return self.checked_scenario(name, self.scenario_specs[name])
+
+    def checked_scenario(self, name: str, spec: ScenarioSpec) -> Scenario:
+        known = list(self.library.specs)
+        words = [("method", spec.method, list(METHODS)), *(("factors", factor, known) for factor in spec.factors or ())]
+        for key, word, valid in words:
+            if word not in valid:
+                raise StudyFileError(
+                    f'{self.file}: scenarios.{name}.{key}: unknown value "{word}". {nearest_hint(word, valid)}'
+                )
+        method = METHODS[spec.method]
+        options = checked(method.options_type, spec.options, str(self.file), f"scenarios.{name}.options")
+        options.check_names(known)
+        # In the study's order, so that the order in which factors were ticked changes nothing.
+        return Scenario(name, spec, method, options, [factor for factor in known if factor in (spec.factors or known)])
+
+    @contextmanager
+    def editing(self) -> Iterator[Document]:
+        """Edit the file as it is now on disk. It is saved whole, and only if it stays valid."""
+        with editing(self.file, self.workspace.lock_file(self.file)) as document:
+            yield document
+
+    @property
+    def inventory(self) -> InventorySpec:
+        if self.spec.inventory is None:
+            raise StudyFileError(
+                f"{self.file}: the study has no landslides. Add an [inventory] with the path of their file."
+            )
+        return self.spec.inventory
+
+    @cached_property
+    def surveyed(self) -> tuple[Layer, ...]:
+        return (self.library.build(self.library.outline(self.inventory.surveyed)),) if self.inventory.surveyed else ()
+
+    @cached_property
+    def landslides(self) -> Landslides:
+        """Those that lie in the study area and were surveyed, whatever the factors."""
+        landslides = load_landslides(self.library, self.inventory)
+        area = (self.library.build(self.library.outline(self.spec.area)),) if self.spec.area else ()
+        for masks, reason in ((area, "lie outside the study area"), (self.surveyed, "lie outside the surveyed area")):
+            landslides = landslides.keep(has_data(masks, landslides.cells), reason)
+        return landslides.required()
+
+    @cached_property
+    def regions(self) -> Regions:
+        """The folds, which all scenarios share. They are balanced over the ground that the grid's own factor covers."""
+        reference, landslides = self.library.plan.reference, self.landslides
+        if reference:
+            covered = has_data(tuple(self.library.layers(reference)), landslides.cells)
+            landslides = landslides.keep(covered, "lie where a factor has no data")
+        return make_regions(landslides, self.library.plan.grid, self.spec.validation.folds, self.spec.validation.seed)
+
+    def fingerprint(self, scenario: Scenario) -> str:
+        """Changes whenever the scenario's result would."""
+        library, inventory = self.library, self.inventory
+        orders = [order for name in scenario.factors for order in library.orders(name)] + library.mask_orders(
+            scenario.factors
+        )
+        orders += [library.outline(inventory.surveyed)] if inventory.surveyed else []
+        settings = [scenario.spec.model_dump(exclude={"title", "factors", "options"}), scenario.options.plain()]
+        keys = [order.key for order in orders]
+        return key_of(keys, scenario.factors, inventory_key(library, inventory), settings, self.spec.validation.plain())
+
+    def result(self, name: str | None = None) -> Result | None:
+        """The scenario's last finished run, current or not."""
+        return next(iter(self.results.history(name or self.scenarios[0])), None)
+
+    def is_current(self, name: str, result: Result) -> bool:
+        try:
+            return bool(result.details["fingerprint"] == self.fingerprint(self.scenario(name)))
+        except InputError:
+            return False
+
+    def run(
+        self, scenario: str | None = None, validate: bool = True, *, index: bool = False, progress: Progress = SILENT
+    ) -> Result:
+        """Fit, validate and map one scenario; by default the first. With `index`, the method's own index is kept too."""
+        from lsm_core.study.running import run_scenario
+
+        return run_scenario(self, self.scenario(scenario), validate, index, progress)
