@@ -19,4 +19,7 @@ def open_study(path: str | PathLike[str]) -> Study:
     """Open a `study.toml`, or the folder that holds one."""
     from lsm_core.study import Study  # Late, so that `lsm --help` loads no GIS library.
 
-    return Study(path)
+    study = Study(path)
+    for name in study.spec.scenarios:
+        study.scenario(name)
+    return study

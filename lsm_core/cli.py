@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -57,6 +58,33 @@ def run(
                 typer.echo(notice, err=True)
                 said.add(notice)
         typer.echo(f"{name}: {_summary(result)} -> {result.save(out / name)}")
+
+
+@commands.command()
+def inspect(
+    file: Annotated[Path, typer.Argument(help="A raster, a vector file, a table or a zip.", show_default=False)],
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Say how a file is read."""
+    from lsm_core.drafting import inspection
+    from lsm_core.readers.sources import Sources
+    from lsm_core.storage.workspace import Workspace
+
+    cache = Workspace.default().cache
+    facts = inspection.inspect(Sources(Path.cwd(), cache).find(file.as_posix()), cache)
+    typer.echo(json.dumps(facts, indent=1) if as_json else inspection.report(facts))
+
+
+@commands.command()
+def init(folder: Annotated[Path, typer.Argument(help="A folder of data files.", show_default=False)]) -> None:
+    """Write a study.toml for a folder of files."""
+    from lsm_core.drafting.intake import initialise
+    from lsm_core.drafting.review import draft_report
+    from lsm_core.storage.workspace import Workspace
+
+    items = initialise(folder.resolve(), Workspace.default())
+    typer.echo(draft_report(lsm_core.open_study(folder), items))
+    typer.echo(f'Wrote {folder / "study.toml"}. Check it, then: lsm run "{folder}" --out results')
 
 
 @commands.command()

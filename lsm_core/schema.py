@@ -45,9 +45,13 @@ def _epsg_number(value: object) -> object:
     return f"EPSG:{value}" if isinstance(value, int) or (isinstance(value, str) and value.isdigit()) else value
 
 
+def _forward_slashes(path: str) -> str:
+    return path.replace("\\", "/")
+
+
 AnyCase = BeforeValidator(_any_case)
 OneOrMany = BeforeValidator(_as_list)
-FilePath = Annotated[str, Field(min_length=1), AfterValidator(lambda path: path.replace("\\", "/"))]
+FilePath = Annotated[str, Field(min_length=1), AfterValidator(_forward_slashes)]
 Crs = Annotated[str, BeforeValidator(_epsg_number)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -85,7 +89,7 @@ class Reading(Section):
 
 
 class InventorySpec(Reading):
-    path: FilePath
+    path: Annotated[str, AfterValidator(_forward_slashes)] = ""
     label: str | None = None
     surveyed: FilePath | None = None
     stable: FilePath | None = None
@@ -160,6 +164,7 @@ class StudySpec(Section):
     cell_size: Positive | None = None
     area: FilePath | None = None
     terrain_from: str | None = None
+    folders: list[FilePath] = []
     inventory: InventorySpec | None = None
     validation: ValidationSpec = Field(default_factory=ValidationSpec)
     factors: Annotated[dict[str, FactorSpec], Field(max_length=MOST_FACTORS)] = {}

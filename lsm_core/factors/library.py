@@ -264,6 +264,9 @@ class FactorLibrary:
             is_derived = spec.derive == "slope" and not (spec.radius or spec.radius_cells)
             if is_derived or (spec.path and not spec.derive and not spec.field and names.suggests_slope(name)):
                 return self.orders(name)[0]
-        if self.plan.elevation:
-            return self.terrain(FactorSpec.model_validate({"derive": "slope", "from": self.plan.elevation}))
-        return None
+        return self.from_elevation("slope")
+
+    def from_elevation(self, derive: str) -> Order | None:
+        """A terrain layer that is not one of the study's factors, if the study has an elevation model."""
+        elevation = self.plan.elevation
+        return self.terrain(FactorSpec.model_construct(derive=derive, source=elevation)) if elevation else None

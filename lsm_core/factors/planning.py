@@ -53,7 +53,7 @@ def plan_grid(study: StudySpec, sources: Sources) -> Plan:
     area = sources.find(study.area) if study.area else None
     inventory = None
     with contextlib.suppress(InputError):  # Only a last resort for the CRS here; its faults are reported later.
-        inventory = sources.find(study.inventory.path, study.inventory) if study.inventory else None
+        inventory = sources.find(study.inventory.path, study.inventory) if study.inventory and study.inventory.path else None
     settings = study.model_dump(include={"crs", "cell_size", "terrain_from", "factors"})
     key = key_of(
         "plan", list(files), settings, [source and source.digest for source in (*files.values(), area, inventory)]

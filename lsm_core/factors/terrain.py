@@ -58,6 +58,8 @@ class Terrain:
         steepness = np.hypot(first, second)
         if derive == "slope":
             return np.asarray(np.degrees(np.arctan(steepness)))
+        if derive == "hillshade":  # The sun stands in the north-west, 45° up.
+            return np.asarray(np.maximum((first - second) / 2 + np.sqrt(0.5), 0) / np.sqrt(1 + steepness**2))
         if derive == "aspect":
             return np.where(steepness == 0, np.float32(FLAT), np.degrees(np.arctan2(-first, -second)) % 360)
         return np.asarray(-(first if derive == "eastness" else second) / np.maximum(steepness, np.float32(1e-12)))
@@ -83,7 +85,7 @@ def _highest(values: Array, reach: int) -> Array:
 
 _GRADIENT, _CURVATURE, _PLAN, _PROFILE, _POSITION, _ROUGHNESS = range(6)
 _MEASURES = {
-    **dict.fromkeys(("slope", "aspect", "northness", "eastness"), _GRADIENT),
+    **dict.fromkeys(("slope", "aspect", "northness", "eastness", "hillshade"), _GRADIENT),
     "curvature": _CURVATURE,
     "plan_curvature": _PLAN,
     "profile_curvature": _PROFILE,

@@ -84,7 +84,7 @@ class Drawn:
 def draw_samples(stack: Stack, landslides: Landslides, surveyed: tuple[Layer, ...], seed: int) -> Drawn:
     grid = stack.grid
     area_cells, stands_for = sample_cells(grid.size, seed, stack.is_mapped)
-    losses = _losses(stack, landslides, seed)
+    losses = coverage_losses(stack, landslides, seed)
     if not len(area_cells):
         raise CoverageError(
             "The factors do not overlap: no cell has data in all of them. "
@@ -126,7 +126,7 @@ def constant_factors(drawn: Drawn) -> dict[str, float]:
     }
 
 
-def _losses(stack: Stack, landslides: Landslides, seed: int) -> list[str]:
+def coverage_losses(stack: Stack, landslides: Landslides, seed: int) -> list[str]:
     """Which factors shrink the map, against the ground that any of them covers."""
     if all(layer.facts["valid"] == stack.grid.size for layer in stack.layers):
         return []

@@ -17,11 +17,11 @@ Document = dict[str, Any]
 
 
 def read_study(path: Path) -> StudySpec:
-    return _checked(_parse(path), path)
+    return spec_of(_parse(path), path)
 
 
 def write_study(path: Path, document: Document) -> None:
-    _checked(document, path)
+    spec_of(document, path)
     write_text(path, tomlkit.dumps(document))
 
 
@@ -48,7 +48,7 @@ def _parse(path: Path) -> Document:
         raise StudyFileError(f"{path}: not valid TOML. {str(error).rstrip('.')}. {advice}") from None
 
 
-def _checked(document: Document, path: Path) -> StudySpec:
+def spec_of(document: Document, path: Path) -> StudySpec:
     plain = tomlkit.item(document).unwrap()
     version = plain.get("format", FORMAT)
     if isinstance(version, int) and version > FORMAT:

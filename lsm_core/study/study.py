@@ -53,8 +53,6 @@ class Study:
         self.library = FactorLibrary(self.spec, Sources(self.file.parent, self.workspace.cache))
         self.results = ResultStore(self.workspace.results_folder(self.file))
         self.scenario_specs = self.spec.scenarios or {"default": ScenarioSpec()}
-        for name in self.spec.scenarios:
-            self.scenario(name)
 
     @property
     def name(self) -> str:
@@ -93,7 +91,7 @@ class Study:
 
     @property
     def inventory(self) -> InventorySpec:
-        if self.spec.inventory is None:
+        if not (self.spec.inventory and self.spec.inventory.path):
             raise StudyFileError(
                 f"{self.file}: the study has no landslides. Add an [inventory] with the path of their file."
             )

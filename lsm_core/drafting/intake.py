@@ -1,0 +1,118 @@
+"""Takes files into a study: uploads, a named folder, or the folder that `lsm init` is given."""
+
+from __future__ import annotations
+
+import filecmp
+import shutil
+import tempfile
+import time
+from collections.abc import Iterable
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from lsm_core.drafting.guessing import guess_roles
+from lsm_core.drafting.items import Item, list_items, paths_in
+from lsm_core.drafting.roles import use_of
+from lsm_core.errors import InputError, UnreadableFileError
+from lsm_core.readers.sources import KNOWN_FORMATS, SIDECAR_SUFFIXES, Sources, datasets_in, sidecars_of
+from lsm_core.schema import FORMAT
+from lsm_core.storage.files import UNFINISHED
+from lsm_core.storage.study_file import STUDY_FILE, Document, spec_of, write_study
+from lsm_core.storage.workspace import Workspace
+from lsm_core.study import Study
+
+DATA_FOLDER = "data"
+_REPLACED_FOLDER = ".replaced"
+_HARMLESS = (*SIDECAR_SUFFIXES, ".sbn", ".sbx", ".qix", ".qmd", ".qml", ".ovr", ".lock", ".md", ".adf", ".mgrd", ".toml")
+
+
+def initialise(folder: Path, workspace: Workspace) -> list[Item]:
+    """Write a study file for the data in `folder`, and return what was found there."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: this is not a folder. Name the folder that holds the data.")
+    if (folder / STUDY_FILE).exists():
+        raise InputError(f"{folder / STUDY_FILE}: there is a study here already. Edit it, or move it away first.")
+    items = list_items(paths_in(folder, folder), Sources(folder, workspace.cache))
+    if not items:
+        raise UnreadableFileError(f"{folder}: it holds no data that can be read. Use {KNOWN_FORMATS}.")
+    document: Document = {"format": FORMAT, "name": folder.name}
+    guess_roles(document, items)
+    write_study(folder / STUDY_FILE, document)
+    return items
+
+
+def add_uploads(study: Study, uploads: Iterable[tuple[str, IO[bytes]]]) -> list[str]:
+    """Store files in the study's folder and guess their roles. Returns a message for each file that was refused."""
+    data = study.file.parent / DATA_FOLDER
+    data.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=data) as name:
+        staged = Path(name)
+        for file_name, content in uploads:
+            plain = PurePosixPath(file_name.replace("\\", "/")).name.replace(":", "_").lstrip(".") or "file"
+            # The parts of an Arc/Info grid mean something only inside a folder.
+            target = staged / "arcinfo_grid" / plain if plain.lower().endswith(".adf") else staged / plain
+            target.parent.mkdir(exist_ok=True)
+            with target.open("wb") as file:
+                shutil.copyfileobj(content, file)
+        refusals = _refuse_unreadable(staged, data, Sources(staged, study.workspace.cache))
+        stems = {file.name.lower().split(".")[0] for file in staged.iterdir()}
+        usable_before = {item.path for item in _items_named(study, stems) if not item.fault}
+        for file_path in staged.iterdir():
+            _move_in(file_path, data)
+    _guess(study, [item for item in _items_named(study, stems) if item.path not in usable_before])
+    return refusals
+
+
+def _items_named(study: Study, stems: set[str]) -> list[Item]:
+    paths = paths_in(study.file.parent / DATA_FOLDER, study.file.parent)
+    return list_items([path for path in paths if PurePosixPath(path).name.lower().split(".")[0] in stems], study.library.sources)
+
+
+def _refuse_unreadable(staged: Path, data: Path, sources: Sources) -> list[str]:
+    """Delete what cannot be read, so that it never replaces a good file. A shapefile may arrive in several goes."""
+    refusals = []
+    datasets = datasets_in(staged)
+    for dataset in datasets:
+        items = list_items([dataset.name], sources)
+        awaits_parts = dataset.suffix.lower() == ".shp" and not (data / dataset.name).exists()
+        if all(item.fault for item in items) and not (awaits_parts and "is missing" in items[0].fault):
+            refusals.append(items[0].fault)
+            for file in sidecars_of(dataset):
+                file.unlink()
+            shutil.rmtree(dataset) if dataset.is_dir() else dataset.unlink()
+    for file in sorted(set(staged.iterdir()) - set(datasets)):
+        if not file.name.lower().endswith(_HARMLESS):
+            refusals.append(f"{file.name}: this is not a kind of data that can be read. Use {KNOWN_FORMATS}.")
+            shutil.rmtree(file) if file.is_dir() else file.unlink()
+    return refusals
+
+
+def _move_in(file: Path, data: Path) -> None:
+    """An earlier file of the same name is put aside, not destroyed."""
+    target = data / file.name
+    if target.exists():
+        if target.is_file() and filecmp.cmp(file, target, shallow=False):
+            return
+        aside = data / _REPLACED_FOLDER / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{file.parent.name[-6:]}"
+        aside.mkdir(parents=True, exist_ok=True)
+        target.rename(aside / file.name)
+    file.rename(target)
+
+
+def add_path(study: Study, text: str) -> None:
+    """Use a file or a folder of this machine where it lies."""
+    path = Path(text.strip().strip('"')).expanduser()
+    if not path.is_absolute() or not path.exists():
+        raise UnreadableFileError(f"{text}: there is no such file or folder. Paste its full path.")
+    items = list_items(paths_in(path, study.file.parent), study.library.sources)
+    if all(item.fault for item in items):
+        raise UnreadableFileError(items[0].fault if items else f"{text}: it holds no data. Use {KNOWN_FORMATS}.")
+    with study.editing() as document:
+        document["folders"] = list(dict.fromkeys([*document.get("folders", []), path.as_posix()]))
+    _guess(study, items)
+
+
+def _guess(study: Study, items: list[Item]) -> None:
+    with study.editing() as document:
+        current = spec_of(document, study.file)
+        guess_roles(document, [item for item in items if use_of(item, current).role == "unused"])
