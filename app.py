@@ -1,0 +1,20 @@
+"""Lists the pages and starts the app: `streamlit run app.py`."""
+
+import streamlit as st
+
+from lsm_core.dashboard.shell import server_settings, show_pages
+
+PAGES = [
+    ("pages/start.py", "Start", "home"),
+    ("pages/data.py", "Data", "layers"),
+    ("pages/model.py", "Model", "tune"),
+    ("pages/map.py", "Map", "map"),
+    ("pages/compare.py", "Compare", "show_chart"),
+]
+
+
+def main() -> None:
+    show_pages(PAGES)
+
+
+app = st.App(main, **server_settings())

@@ -7,9 +7,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lsm_core.clustering.estimators import CAAQD, Chameleon, TwoStep
+    from lsm_core.clustering.estimators import CAAQD, KPSO, Chameleon, FuzzyCMeans, TwoStep
 
-__all__ = ["CAAQD", "Chameleon", "TwoStep"]
+__all__ = ["CAAQD", "KPSO", "Chameleon", "FuzzyCMeans", "TwoStep"]
 
 
 def __getattr__(name: str) -> object:

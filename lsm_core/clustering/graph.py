@@ -42,7 +42,7 @@ def distinct_rows(points: Array) -> tuple[Array, Array]:
 
 
 def neighbour_graph(points: Array, neighbours: int, mutual: bool = False) -> Graph:
-    """Joins distinct points if either lists the other, or with `mutual` if both do. The weight is 1 / (1 + d / median d)."""
+    """Joins distinct points if either lists the other; with `mutual`, if both do. Weights: 1 / (1 + d / median)."""
     count = len(points)
     listed, apart = NeighbourIndex.of(points).nearest(points.T, min(neighbours + 1, count))
     own = np.arange(count)[:, None]

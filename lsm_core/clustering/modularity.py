@@ -140,7 +140,7 @@ def _merge(
 ) -> None:  # fmt: skip
     """Union-find. A hash table holds the weight between each two clusters, and each cluster lists its neighbours."""
     heads, lengths = np.full(len(parents), -1, np.int32), np.zeros(len(parents), np.int32)
-    following, targets = np.empty(2 * len(first), np.int32), np.empty(2 * len(first), np.int32)
+    following, targets = np.empty(2 * len(first), np.int32), np.empty(2 * len(first), np.int64)
     for edge in range(len(first)):
         slot, key = _slot(keys, first[edge], second[edge])
         keys[slot], ties[slot] = key, weights[edge]
@@ -163,7 +163,7 @@ def _merge(
                 large, small = small, large
             link = heads[small]
             while link >= 0:
-                after, other = following[link], find_root(parents, np.int64(targets[link]))
+                after, other = following[link], find_root(parents, targets[link])
                 slot, key = _slot(keys, small, other)
                 if keys[slot] == key:
                     weight = ties[slot]

@@ -87,7 +87,7 @@ def _insert(tree: _Tree, records: Array, start: int, threshold: float, layout: L
                 if distance < least:
                     closest, least = row, distance
             if level == tree.state[_HEIGHT] - 1 and least > threshold + 1e-9:
-                closest = _open_entry(tree, node, np.int64(-1))
+                closest = _open_entry(tree, node, tree.children[node * _SLOTS])
             _add_to(tree, closest, records, record, layout)
             path[level], node = closest, tree.children[closest]
         for level in range(tree.state[_HEIGHT] - 1, -1, -1):

@@ -13,7 +13,10 @@ from lsm_core.readers.crs import overlaps
 from lsm_core.readers.gauges import LOWER_WORDS, UPPER_WORDS
 from lsm_core.storage.study_file import Document
 
-_AREA = r"^(study|project|research)? ?(area|site|region|mask|extent)\b|\b(aoi|roi|boundary|border|outline|basin|watershed)\b"
+_AREA = (
+    r"^(study|project|research)? ?(area|site|region|mask|extent)\b|\b(aoi|roi|boundary|border|outline|basin|"
+    r"watershed)\b"
+)
 _SURVEYED = r"survey|searched|mapped area"
 _NO_FACTOR = r"susceptib|hazard|predict|shade|ortho|\brgb\b|\bzones\b"
 _NEARNESS = r"river|stream|lake|reservoir|water|road|fault|building|coast|spring|settlement|village|epicent"
@@ -44,11 +47,17 @@ def guess_roles(document: Document, items: list[Item]) -> None:
 def _inventory(items: list[Item]) -> Item | None:
     def likeness(item: Item) -> tuple[bool, ...]:
         named = names.suggests_landslides(item.name) or (names.suggests_landslides(item.path) and not item.keys)
-        if names.suggests_stable_ground(item.name) or names.suggests(_NO_FACTOR, item.name) or item.facts.get("rainfall"):
+        if (
+            names.suggests_stable_ground(item.name)
+            or names.suggests(_NO_FACTOR, item.name)
+            or item.facts.get("rainfall")
+        ):
             return ()
         if item.form == "raster":
             return (True, False) if names.suggests_landslides(item.name) and item.facts["kind"] == "categorical" else ()
-        other = names.suggests(f"{_NEARNESS}|{_AREA}|{_SURVEYED}|gauge|station", item.name) or names.suggests_categories(item.name)
+        other = names.suggests(
+            f"{_NEARNESS}|{_AREA}|{_SURVEYED}|gauge|station", item.name
+        ) or names.suggests_categories(item.name)
         plausible = item.form == "point" or (item.form == "polygon" and item.facts["cover"] < _SPARSE)
         if not names.suggests_landslides(item.name) and (other or not (plausible or named)):
             return ()
@@ -62,13 +71,23 @@ def _groups(rasters: list[Item]) -> list[list[Item]]:
     by_stem: dict[tuple[object, ...], list[Item]] = defaultdict(list)
     for item in rasters:
         stem, bounds = re.subn(f"{LOWER_WORDS}|{UPPER_WORDS}", "", names.words(item.name))
-        tile = re.sub(r"\d+|\b[ns]\d+ ?[ew]\d+|\b((north|south) ?)?(north|south|east|west|left|right|top|bottom|[ns]?[nsew]|[a-d])\b", "", stem)
+        tile = re.sub(
+            r"\d+|\b[ns]\d+ ?[ew]\d+|\b((north|south) ?)?(north|south|east|west|left|right|top|bottom|"
+            r"[ns]?[nsew]|[a-d])\b",
+            "",
+            stem,
+        )
         key = ("interval", stem.split()) if bounds else ("tiles", tile.split(), item.facts["crs"], item.keys)
         by_stem[tuple(map(str, key))].append(item)
     groups = []
     for (sort, *_), group in by_stem.items():
-        is_interval = sort == "interval" and sorted(names.suggests(UPPER_WORDS, item.name) for item in group) == [False, True]
-        is_tiled = sort == "tiles" and not any(overlaps(_core(one), _core(other)) for one, other in combinations(group, 2))
+        is_interval = sort == "interval" and sorted(names.suggests(UPPER_WORDS, item.name) for item in group) == [
+            False,
+            True,
+        ]
+        is_tiled = sort == "tiles" and not any(
+            overlaps(_core(one), _core(other)) for one, other in combinations(group, 2)
+        )
         groups += [group] if is_interval or is_tiled else [[item] for item in group]
     return groups
 
@@ -95,7 +114,9 @@ def _assign_rasters(document: Document, group: list[Item], rasters: list[Item]) 
 
 def _raster_role(item: Item, document: Document, is_only: bool) -> str:
     facts, factors = item.facts, document.get("factors", {})
-    is_mask = facts["kind"] == "categorical" and facts["min"] >= 0 and (facts["max"] == 1 or facts["min"] == facts["max"])
+    is_mask = (
+        facts["kind"] == "categorical" and facts["min"] >= 0 and (facts["max"] == 1 or facts["min"] == facts["max"])
+    )
     if names.suggests(_SURVEYED, item.name) and is_mask:
         return "surveyed"
     if names.suggests(_AREA, item.name) and is_mask:
@@ -118,7 +139,11 @@ def _feature_role(item: Item, document: Document) -> str:
     if names.suggests_stable_ground(item.name):
         return "stable"
     if facts["rainfall"]:
-        return "unused" if any(table.get("derive") == "gauges" for table in document.get("factors", {}).values()) else "gauges"
+        return (
+            "unused"
+            if any(table.get("derive") == "gauges" for table in document.get("factors", {}).values())
+            else "gauges"
+        )
     if item.form == "polygon" and names.suggests(_SURVEYED, item.name):
         return "surveyed"
     if names.suggests_landslides(item.name):

@@ -12,7 +12,7 @@ from pyproj import CRS
 from lsm_core.errors import AmbiguousFileError, InputError
 from lsm_core.factors.classes import number_text
 from lsm_core.readers import names
-from lsm_core.readers.crs import WGS84, could_be_degrees, is_degrees
+from lsm_core.readers.crs import WGS84, could_be_degrees, is_degrees, is_feet
 from lsm_core.readers.features import Features
 from lsm_core.readers.gauges import gauge_months, read_gauges
 from lsm_core.readers.inventory import read_places, split_labels
@@ -29,7 +29,9 @@ _STRIP_CELLS = 4_000_000
 def inspect(source: Source, cache: Cache) -> Facts:
     """The best reading. What could not be settled is under "questions"."""
     describe = _raster_facts if source.is_raster else _feature_facts
-    return cache.entry(key_of("inspection", source.digest), lambda _: {"file": source.name} | describe(source, cache)).facts
+    return cache.entry(
+        key_of("inspection", source.digest), lambda _: {"file": source.name} | describe(source, cache)
+    ).facts
 
 
 def _question(question: AmbiguousFileError) -> Facts:
@@ -52,7 +54,11 @@ def _raster_facts(source: Source, cache: Cache) -> Facts:
         except AmbiguousFileError as question:
             questions.append(question)
             first_band = source.reading.model_copy(update={"band": 1})
-            source = replace(source, reading=first_band) if question.key == "band" else replace(source, datasets=source.datasets[:1])
+            source = (
+                replace(source, reading=first_band)
+                if question.key == "band"
+                else replace(source, datasets=source.datasets[:1])
+            )
             source = replace(source, digest=key_of(source.digest, question.key))
     survey = survey_raster(source, cache)
     raster = survey.raster
@@ -61,7 +67,9 @@ def _raster_facts(source: Source, cache: Cache) -> Facts:
         values = raster.read(rows, slice(0, raster.width))
         return int(np.isfinite(values).sum()), np.fmin.reduce(values, None), np.fmax.reduce(values, None)
 
-    counts, lows, highs = zip(*map_in_order(count, chunks(raster.height, max(1, _STRIP_CELLS // raster.width))), strict=True)
+    counts, lows, highs = zip(
+        *map_in_order(count, chunks(raster.height, max(1, _STRIP_CELLS // raster.width))), strict=True
+    )
     crs, crs_questions = _crs_facts(source.name, raster.crs)
     across, down = raster.transform.column_vectors[:2]
     return {
@@ -141,19 +149,26 @@ def summary(facts: Facts) -> str:
     where = "no CRS" if crs is None else crs if crs.startswith("EPSG") else CRS(crs).name
     if facts["type"] == "features":
         return f"{facts['count']:,} {facts['geometry']}{'s' * (facts['count'] != 1)}, {where}"
-    size = f"{facts['cell_size'][0]:.4g}{'°' if is_degrees(crs) else ''}"
+    size = (
+        f"{facts['cell_size'][0]:.4g}{'°' if is_degrees(crs) else ' ft' if is_feet(crs) else ' m' if crs else ' units'}"
+    )
     values = f"{number_text(facts['min'])} to {number_text(facts['max'])}" if facts["valid_cells"] else "no data"
-    return f"{facts['width']:,} × {facts['height']:,} cells of size {size}, values {values}, {where}"
+    return f"{facts['width']:,} × {facts['height']:,} cells of {size}, values {values}, {where}"
 
 
 def report(facts: Facts) -> str:
     """All of the reading, for a terminal."""
     lines = [f"{facts['file']}: {summary(facts)}", f"Bounds: {', '.join(f'{edge:.10g}' for edge in facts['bounds'])}"]
     if facts["type"] == "raster":
-        lines += [f"Kind: {facts['kind']}", f"Cells with data: {facts['valid_cells']:,}; missing: {facts['missing_cells']:,}"]
+        lines += [
+            f"Kind: {facts['kind']}",
+            f"Cells with data: {facts['valid_cells']:,}; missing: {facts['missing_cells']:,}",
+        ]
     else:
         lines += [f"Fields: {', '.join(facts['fields']) or 'none'}"]
         lines += [f"Left out: {count:,} that {reason}" for reason, count in facts["left_out"].items()]
-        lines += [f"Labelled: {facts['landslides']:,} landslides, {facts['stable']:,} stable"] if "stable" in facts else []
+        lines += (
+            [f"Labelled: {facts['landslides']:,} landslides, {facts['stable']:,} stable"] if "stable" in facts else []
+        )
     lines += [f"Note: {notice}" for notice in facts["notices"]]
     return "\n".join(lines + [f"Question: {question['question']}" for question in facts["questions"]])

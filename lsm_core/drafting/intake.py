@@ -23,7 +23,20 @@ from lsm_core.study import Study
 
 DATA_FOLDER = "data"
 _REPLACED_FOLDER = ".replaced"
-_HARMLESS = (*SIDECAR_SUFFIXES, ".sbn", ".sbx", ".qix", ".qmd", ".qml", ".ovr", ".lock", ".md", ".adf", ".mgrd", ".toml")
+_HARMLESS = (
+    *SIDECAR_SUFFIXES,
+    ".sbn",
+    ".sbx",
+    ".qix",
+    ".qmd",
+    ".qml",
+    ".ovr",
+    ".lock",
+    ".md",
+    ".adf",
+    ".mgrd",
+    ".toml",
+)
 
 
 def initialise(folder: Path, workspace: Workspace) -> list[Item]:
@@ -65,7 +78,9 @@ def add_uploads(study: Study, uploads: Iterable[tuple[str, IO[bytes]]]) -> list[
 
 def _items_named(study: Study, stems: set[str]) -> list[Item]:
     paths = paths_in(study.file.parent / DATA_FOLDER, study.file.parent)
-    return list_items([path for path in paths if PurePosixPath(path).name.lower().split(".")[0] in stems], study.library.sources)
+    return list_items(
+        [path for path in paths if PurePosixPath(path).name.lower().split(".")[0] in stems], study.library.sources
+    )
 
 
 def _refuse_unreadable(staged: Path, data: Path, sources: Sources) -> list[str]:

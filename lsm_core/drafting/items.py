@@ -54,10 +54,13 @@ def paths_in(folder: Path, base: Path) -> list[str]:
     kept = [
         dataset
         for dataset in datasets
-        if not (dataset.parent / METRICS).exists() and not names.suggests(r"^(read ?me|licen[cs]e|requirements|metadata)", dataset.name)
+        if not (dataset.parent / METRICS).exists()
+        and not names.suggests(r"^(read ?me|licen[cs]e|requirements|metadata)", dataset.name)
     ]
     if len(kept) > MOST_ITEMS:
-        raise LimitError(f"{folder}: it holds over {MOST_ITEMS} data files. Put this study's files in a folder of their own.")
+        raise LimitError(
+            f"{folder}: it holds over {MOST_ITEMS} data files. Put this study's files in a folder of their own."
+        )
     return [(dataset.relative_to(base) if dataset.is_relative_to(base) else dataset).as_posix() for dataset in kept]
 
 
@@ -67,7 +70,9 @@ def study_items(study: StudySpec, sources: Sources) -> list[Item]:
     found = [path for folder in folders if folder.exists() for path in paths_in(folder, sources.folder)]
     items = list_items(dict.fromkeys(found), sources)
     listed = {os.path.normpath(path).lower() for path in (*found, *(item.path for item in items))}
-    return items + list_items(dict.fromkeys(path for path in study_paths(study) if os.path.normpath(path).lower() not in listed), sources)
+    return items + list_items(
+        dict.fromkeys(path for path in study_paths(study) if os.path.normpath(path).lower() not in listed), sources
+    )
 
 
 def list_items(paths: Iterable[str], sources: Sources) -> list[Item]:
@@ -77,7 +82,9 @@ def list_items(paths: Iterable[str], sources: Sources) -> list[Item]:
             name = PurePosixPath(path).stem
             try:
                 for keys, part in _parts(path, sources) or [({}, name)]:
-                    items.append(Item(path, keys, part, inspect(sources.find(path, Reading.model_validate(keys)), sources.cache)))
+                    items.append(
+                        Item(path, keys, part, inspect(sources.find(path, Reading.model_validate(keys)), sources.cache))
+                    )
             except InputError as error:
                 items.append(Item(path, {}, name, {}, str(error)))
     return items
@@ -101,10 +108,14 @@ def _parts(path: str, sources: Sources) -> list[tuple[dict[str, Any], str]]:
     stem = source.datasets[0].stem
     if source.is_raster:
         bands = band_names(source)
-        return [({"band": band}, name or f"{stem} band {band}") for band, name in bands.items()] if len(bands) > 1 else []
+        return (
+            [({"band": band}, name or f"{stem} band {band}") for band, name in bands.items()] if len(bands) > 1 else []
+        )
     if source.datasets[0].suffix.lower() not in (".gpkg", ".gdb"):
         return []
-    layers = sources.cache.entry(key_of("layers", source.digest), lambda _: {"names": list(read_layers(source))}).facts["names"]
+    layers = sources.cache.entry(key_of("layers", source.digest), lambda _: {"names": list(read_layers(source))}).facts[
+        "names"
+    ]
     landslides = [layer for layer in layers if names.suggests_landslides(layer)]
     if len(layers) < 2 or (not landslides and names.suggests_landslides(stem)):
         return []

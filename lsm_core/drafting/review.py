@@ -44,7 +44,9 @@ def review(study: Study, progress: Progress = SILENT) -> Review:
         return Review(grid_fault=error)
     for index, name in enumerate(library.specs):
         try:
-            layers = library.layers(name, progress.step(index, len(library.specs) + 1, f"Preparing {library.title(name)}"))
+            layers = library.layers(
+                name, progress.step(index, len(library.specs) + 1, f"Preparing {library.title(name)}")
+            )
             found.notices += [notice for layer in layers for notice in layer.facts["notices"]]
             found.ready.append(name)
         except InputError as error:

@@ -73,7 +73,9 @@ def use_of(item: Item, study: StudySpec, elevation: str | None = None) -> Use:
             guessed = item.facts.get("kind", "categorical")
             role = "bound" if spec.lower else "band" if spec.derive == "ndvi" else spec.derive or spec.kind or guessed
             return Use("elevation" if name == elevation else role, name, spec)
-    outlines = {"area": study.area} | ({"surveyed": inventory.surveyed, "stable": inventory.stable} if inventory else {})
+    outlines = {"area": study.area} | (
+        {"surveyed": inventory.surveyed, "stable": inventory.stable} if inventory else {}
+    )
     return Use(next((role for role, path in outlines.items() if _same(path, _place(item))), "unused"))
 
 
@@ -122,7 +124,11 @@ def assign(document: Document, item: Item, role: str, name: str | None = None) -
         document.setdefault("inventory", {})
         if role == "landslides":
             release(document, item, Use("landslides"))
-            dated = [field for field in item.facts.get("fields", ()) if names.suggests(r"\b(date|year|fecha|datum|ano|annee)\b", field)]
+            dated = [
+                field
+                for field in item.facts.get("fields", ())
+                if names.suggests(r"\b(date|year|fecha|datum|ano|annee)\b", field)
+            ]
             table |= {"date": dated[0]} if dated else {}
         document["inventory"].update(table if role == "landslides" else {role: _place(item)})
     elif role == "elevation":
@@ -135,7 +141,9 @@ def assign(document: Document, item: Item, role: str, name: str | None = None) -
         title = f"Distance to {subject}" if role == "distance" else f"Density of {subject}"
         add_factor(document, f"{item.name} {role}", {"title": title} | table | {"derive": role})
     elif role != "unused":
-        field = (item.facts["class_field"] or next(iter(item.facts["fields"]), None)) if item.form == "polygon" else None
+        field = (
+            (item.facts["class_field"] or next(iter(item.facts["fields"]), None)) if item.form == "polygon" else None
+        )
         add_factor(document, name or item.name, table | {"field": field, "kind": role})
 
 
@@ -146,7 +154,12 @@ def change_role(document: Document, item: Item, use: Use, role: str) -> None:
         document.update({"terrain_from": use.factor} if role == "elevation" else {})
     else:
         release(document, item, use)
-        assign(document, item, role, use.factor if use.role == "elevation" and not names.suggests_elevation(use.factor or "") else None)
+        assign(
+            document,
+            item,
+            role,
+            use.factor if use.role == "elevation" and not names.suggests_elevation(use.factor or "") else None,
+        )
 
 
 def add_gauge_month(document: Document, table: dict[str, Any], month: int) -> None:

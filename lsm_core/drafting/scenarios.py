@@ -23,7 +23,9 @@ def add_scenario(study: Study, spec: ScenarioSpec, suggested_title: str) -> str:
         scenarios = document["scenarios"]
         titles = {table.get("title", name) for name, table in scenarios.items()}
         wanted = spec.title or suggested_title
-        title = next(title for title in (wanted, *(f"{wanted} ({number})" for number in range(2, 10_000))) if title not in titles)
+        title = next(
+            title for title in (wanted, *(f"{wanted} ({number})" for number in range(2, 10_000))) if title not in titles
+        )
         stem = folder_name(title) if is_scenario_name(folder_name(title)) else "scenario"
         taken = {name.lower() for name in scenarios}
         name = next(name for name in (stem, *(f"{stem}-{number}" for number in range(2, 10_000))) if name not in taken)

@@ -11,7 +11,7 @@ from lsm_core.runtime.arrays import Array
 
 @dataclass(frozen=True)
 class Roc:
-    """`ranks` is, for each positive, the share of negatives below it; `leads`, for each negative, that of positives above.
+    """`ranks` is the share of negatives below each positive, and `leads` that of positives above each negative.
 
     Ties count half in both. They are DeLong's V1 and V0, and the mean of either is the AUC.
     """

@@ -75,7 +75,7 @@ class Grid:
         """The cell under each point, or -1 outside the grid."""
         column, row = np.floor((x - self.left) / self.cell_width), np.floor((self.top - y) / self.cell_height)
         inside = (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
-        return (np.where(inside, row, 0) * self.width + np.where(inside, column, -1)).astype(np.int64)
+        return np.asarray(np.where(inside, row, 0) * self.width + np.where(inside, column, -1), np.int64)
 
     def blocks(self) -> list[Window]:
         """Windows of bounded size that cover the grid and are made of whole GeoTIFF tiles."""

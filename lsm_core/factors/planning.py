@@ -53,7 +53,9 @@ def plan_grid(study: StudySpec, sources: Sources) -> Plan:
     area = sources.find(study.area) if study.area else None
     inventory = None
     with contextlib.suppress(InputError):  # Only a last resort for the CRS here; its faults are reported later.
-        inventory = sources.find(study.inventory.path, study.inventory) if study.inventory and study.inventory.path else None
+        inventory = (
+            sources.find(study.inventory.path, study.inventory) if study.inventory and study.inventory.path else None
+        )
     settings = study.model_dump(include={"crs", "cell_size", "terrain_from", "factors"})
     key = key_of(
         "plan", list(files), settings, [source and source.digest for source in (*files.values(), area, inventory)]
@@ -61,7 +63,7 @@ def plan_grid(study: StudySpec, sources: Sources) -> Plan:
     facts: dict[str, Any] = sources.cache.entry(
         key, lambda _: asdict(_plan(study, sources, files, area, inventory))
     ).facts
-    return Plan(**facts | {"grid": Grid(**facts["grid"]), "frame": Grid(**facts["frame"])})
+    return replace(Plan(**facts), grid=Grid(**facts["grid"]), frame=Grid(**facts["frame"]))
 
 
 def _plan(
@@ -127,9 +129,9 @@ def _elevation_model(study: StudySpec, sources: Sources, rasters: dict[str, Sour
             return name
     for name, source in rasters.items():
         spec = study.factors[name]
-        if names.suggests_elevation(name) and not spec.lower and not spec.derive:
-            if survey_raster(source, sources.cache, name, spec.kind).kind == "continuous":
-                return name
+        is_named = names.suggests_elevation(name) and not spec.lower and not spec.derive
+        if is_named and survey_raster(source, sources.cache, name, spec.kind).kind == "continuous":
+            return name
     return None
 
 

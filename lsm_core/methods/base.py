@@ -76,3 +76,9 @@ def weighted_draw(weights: Array, count: int, random: np.random.Generator) -> Ar
     return np.asarray(
         order[np.searchsorted(totals, (np.arange(count) + random.uniform(0.01, 0.99)) * totals[-1] / count)]
     )
+
+
+def option_schemas(options: type[Options]) -> dict[str, dict[str, Any]]:
+    """Each option's title, description, type, default and limits, as JSON Schema gives them."""
+    fields = options.model_json_schema()["properties"]
+    return {name: {"default": None, **field.get("anyOf", [{}])[0], **field} for name, field in fields.items()}

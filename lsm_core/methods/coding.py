@@ -89,7 +89,7 @@ def plain_coding(area: Table, intervals: bool, ranks: bool = False) -> Coding:
             if intervals
             else (area.value(factor).min(), area.value(factor).max())
         )
-        span = high - low or np.float32(1)
+        span = float(high - low) or 1.0
         centres.append(ranked(Table.value, factor, area) if ranks else _scaled(Table.value, factor, low, span))
         if intervals and factor.kind == "interval":
             radii[position] = (

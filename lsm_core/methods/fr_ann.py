@@ -78,7 +78,10 @@ class FrAnnModel(AdditiveModel):
 class FrAnn(Method[FrAnnOptions]):
     name = "fr-ann"
     title = "FR+ANN"
-    summary = "Rates each class of each factor by its landslides, and weights the factors with a neural network (Tang et al. 2020)."
+    summary = (
+        "Rates each class of each factor by its landslides, and weights the factors with a neural network (Tang et "
+        "al. 2020)."
+    )
     index_name = "Susceptibility index"
     options_type = FrAnnOptions
 

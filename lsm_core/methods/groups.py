@@ -143,7 +143,7 @@ class GroupMethod(Method[GroupOptionsType]):
 
     @abstractmethod
     def cluster(self, points: Array) -> tuple[Array, Prototypes]:
-        """Labels for `points` of shape (cells, dimensions), numbered from 0 with no gap, and the means to label others."""
+        """Labels from 0, with no gap, for `points` of shape (cells, dimensions), and the means to label others."""
 
     def _group(self, encode: Callable[[Table], Attributes], relevance: dict[str, float]) -> Grouping:
         labels, prototypes = self.cluster(np.ascontiguousarray(encode(self.members).mapped(self.matrix).T))

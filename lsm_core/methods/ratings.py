@@ -59,7 +59,7 @@ def class_totals(classes: Classes, cells: Cells, factor: Factor, weights: Array 
 
 
 def published_ratings(landslides: Array, others: Array) -> Array:
-    """Tang's Eq. 17, from counts for each class. A class with no other cell counts half of one; an empty class rates 1."""
+    """Tang's Eq. 17, from counts by class. A class with no other cell counts half of one; an empty class rates 1."""
     ratings = (landslides / landslides.sum()) / (np.where(others > 0, others, 0.5) / others.sum())
     return np.where((landslides == 0) & (others == 0), 1.0, ratings)
 

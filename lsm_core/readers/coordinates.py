@@ -21,10 +21,14 @@ if TYPE_CHECKING:
 
 # Words for x, words for y, and whether they promise degrees.
 _AXES = (
-    (r"longitude|longitudine|longitud|long|lon|lng|lange|boylam|bujur|经度|долгота", r"latitude|latitudine|latitud|lati|lat|breite|enlem|lintang|纬度|широта", True),
+    (
+        r"longitude|longitudine|longitud|long|lon|lng|boylam|bujur|经度|долгота",
+        r"latitude|latitudine|latitud|lati|lat|enlem|lintang|纬度|широта",
+        True,
+    ),
     (r"x|xcoord|xcoordinate|coordx|utmx|xutm|pointx", r"y|ycoord|ycoordinate|coordy|utmy|yutm|pointy", False),
     (r"eastings?|east|este|est|leste|rechtswert|utme|e", r"northings?|north|norte|nord|hochwert|utmn|n", False),
-)  # fmt: skip
+)
 _FILLER = r"\b(coord\w*|dd|deg\w*|decimal|dms|m|met(re|er)s?|wgs\d*|84|utm|point|gps|[en])\b"
 
 
@@ -62,7 +66,7 @@ def geometry_column(columns: Iterable[str]) -> str | None:
 
 def coordinate_pairs(columns: Sequence[str]) -> list[Pair]:
     """Columns whose names differ only by an x word for a y word, such as MM2_Long and MM2_Lat."""
-    pairs = []
+    pairs: list[Pair] = []
     for x_words, y_words, promises_degrees in _AXES:
         y_names = _by_remainder(columns, y_words)
         for remainder, x_names in _by_remainder(columns, x_words).items():

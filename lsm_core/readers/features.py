@@ -135,4 +135,4 @@ def comparable(values: list[Any]) -> Array:
         f"{number:.12g}" if np.isfinite(number) else str(value).strip().lower()
         for value, number in zip(distinct, numbers, strict=True)
     ]
-    return np.array([*texts, ""])[codes]
+    return np.asarray(np.array([*texts, ""])[codes])

@@ -75,9 +75,9 @@ def _find_label(features: Features) -> tuple[str | None, tuple[AmbiguousFileErro
         says_stable = any(names.suggests_stable_ground(value) for value in set(values))
         if no.any() and others and is_binary and (is_named or says_stable):
             sure.append(name)
-        elif no.mean() >= _STABLE_SHARE and ((is_named and others) or says_stable or others == {"1"}):
-            possible.append(name)
-        elif no.all() and is_named and not names.suggests(r"\b(value|dn|class)\b", name):
+        elif (no.mean() >= _STABLE_SHARE and ((is_named and others) or says_stable or others == {"1"})) or (
+            no.all() and is_named and not names.suggests(r"\b(value|dn|class)\b", name)
+        ):
             possible.append(name)
     if len(sure) == 1 or not sure + possible:
         return (sure[0] if sure else None), ()

@@ -28,7 +28,9 @@ def read_patches(source: Source, cache: Cache) -> Features:
                 "elsewhere."
             )
         for outline, value in shapes(block, mask=block > 0, connectivity=8):
-            piece = shapely.transform(shapely.geometry.shape(outline), lambda points, top=rows.start: points + [0, top])
+            piece = shapely.transform(
+                shapely.geometry.shape(outline), lambda points, top=rows.start: np.add(points, [0, top])
+            )
             pieces.append(piece)
             values.append(value)
             cut.append(piece.bounds[1] == rows.start > 0 or piece.bounds[3] == rows.stop < raster.height)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -166,12 +166,10 @@ def _join_tiles(source: Source, parts: list[Raster]) -> Raster:
         Tile(part.tiles[0].path, row - top, column - left, part.height, part.width)
         for (row, column), part in zip(placed, parts, strict=True)
     )
-    return Raster(
-        **vars(first)
-        | {
-            "tiles": tiles,
-            "transform": first.transform @ Affine.translation(left, top),
-            "height": max(tile.top + tile.height for tile in tiles),
-            "width": max(tile.left + tile.width for tile in tiles),
-        }
+    return replace(
+        first,
+        tiles=tiles,
+        transform=first.transform @ Affine.translation(left, top),
+        height=max(tile.top + tile.height for tile in tiles),
+        width=max(tile.left + tile.width for tile in tiles),
     )

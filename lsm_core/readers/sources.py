@@ -99,7 +99,10 @@ class Sources:
         keys = Reading.model_validate({key: getattr(reading, key) for key in Reading.model_fields} if reading else {})
         # A layer may follow its file, as in "site.gpkg/boundary".
         if len(listed) == 1 and Path(listed[0]).parent.suffix.lower() in (".gpkg", ".gdb"):
-            keys, listed = keys.model_copy(update={"layer": [Path(listed[0]).name]}), [Path(listed[0]).parent.as_posix()]
+            keys, listed = (
+                keys.model_copy(update={"layer": [Path(listed[0]).name]}),
+                [Path(listed[0]).parent.as_posix()],
+            )
         datasets = [dataset for path in listed for dataset in self._datasets(path)]
         # In a zip or a folder, `layer` may pick datasets by name; otherwise it names layers inside them.
         wanted = {layer.lower() for layer in keys.layer or ()}

@@ -53,7 +53,7 @@ def _survey(raster: Raster, hint: str, kind: Kind | None) -> dict[str, object]:
     markers: list[float] = []
     if raster.missing is None:
         markers = _far_markers(stored, kind == "circular" or names.suggests_aspect(hint))
-        rest = np.where(np.isin(stored, np.float32(markers)), np.nan, stored)
+        rest = np.where(np.isin(stored, np.array(markers, np.float32)), np.nan, stored)
         markers += _near_markers(rest, kind or _guess_kind(rest, hint), hint, raster.declared_nodata is not None)
     values = _strips(replace(raster, undeclared=tuple(markers)), scaled=True)
     finite = values[np.isfinite(values)]
@@ -79,7 +79,7 @@ def _strips(raster: Raster, scaled: bool) -> Array:
 def _far_markers(values: Array, is_aspect: bool) -> list[float]:
     """The usual markers that lie far from the data. They count even if the strips missed them, as small voids do."""
     distinct = np.unique(values[np.isfinite(values)])
-    rest = distinct[~np.isin(distinct, np.float32(_USUAL_MARKERS))]
+    rest = distinct[~np.isin(distinct, np.array(_USUAL_MARKERS, np.float32))]
     if len(rest) < 2:
         # With one value to go by, 255 may be the "yes" of a mask.
         return [marker for marker in _USUAL_MARKERS if marker < 0 or marker > 255]

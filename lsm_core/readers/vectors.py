@@ -119,7 +119,8 @@ def _table_layers(dataset: Path, source: Source, target: Target | None) -> dict[
                 layers[sheet] = Features(source.name, shapes, table.drop(columns=column), None)
                 continue
         if points := find_points(table, source.name, reading, target):
-            shapes = np.where(points.usable, shapely.points(np.nan_to_num(points.x), np.nan_to_num(points.y)), None)
+            shapes = shapely.points(np.nan_to_num(points.x), np.nan_to_num(points.y))
+            shapes[~points.usable] = None
             fields = table.drop(columns=[points.pair.x_name, points.pair.y_name])
             questions = (points.question,) if points.question else ()
             layers[sheet] = Features(source.name, shapes, fields, None, points.notices, questions)
@@ -161,7 +162,7 @@ def _choose(layers: dict[str, Features], source: Source) -> dict[str, Features]:
 
 def _share_about_landslides(features: Features) -> float:
     rows = features.fields.head(200).to_numpy().tolist()
-    return float(np.mean([names.suggests_landslides(" ".join(map(str, row))) for row in rows] or [0]))
+    return float(np.mean([names.suggests_landslides(" ".join(map(str, row))) for row in rows] or [False]))
 
 
 def _merge(layers: dict[str, Features], source: Source) -> Features:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -85,7 +86,7 @@ class ResultStore:
         result = Result(self.folder / scenario / f"{number:06d}-{secrets.token_hex(4)}")
         with new_folder(result.folder) as draft:
             yield draft, result
-        for replacement, replaced in zip(earlier, earlier[1:], strict=False):
+        for replacement, replaced in pairwise(earlier):
             if replacement.folder.exists() and time.time() - replacement.folder.stat().st_mtime > _GRACE_SECONDS:
                 shutil.rmtree(replaced.folder, ignore_errors=True)
 

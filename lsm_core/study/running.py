@@ -66,7 +66,8 @@ def prepare(study: Study, scenario: Scenario, progress: Progress) -> Prepared:
         ]
         if asked:
             raise UnusableDataError(
-                f'{library.orders(asked[0])[0].name}: the factor "{asked[0]}" is constant: it is {constant[asked[0]]:g} '
+                f'{library.orders(asked[0])[0].name}: the factor "{asked[0]}" is constant: it is '
+                f"{constant[asked[0]]:g} "
                 "all over the mapped area, so it cannot tell one place from another. Leave it out of the scenario, or "
                 "check its file and its nodata."
             )

@@ -143,7 +143,7 @@ class Study:
     def run(
         self, scenario: str | None = None, validate: bool = True, *, index: bool = False, progress: Progress = SILENT
     ) -> Result:
-        """Fit, validate and map one scenario; by default the first. With `index`, the method's own index is kept too."""
+        """Fit, validate and map a scenario; by default the first. With `index`, the method's own index is kept."""
         from lsm_core.study.running import run_scenario
 
         return run_scenario(self, self.scenario(scenario), validate, index, progress)

@@ -1,0 +1,3 @@
+from lsm_core.cli import main
+
+main()

@@ -1,0 +1,162 @@
+"""The Map page: the map, its controls, its legend and the clicked cell."""
+
+from __future__ import annotations
+
+import contextlib
+from html import escape
+
+import numpy as np
+import streamlit as st
+
+from lsm_core.dashboard import web_maps
+from lsm_core.dashboard.text import AUC_HELP, interval_text, plain, show_notices
+from lsm_core.errors import InputError
+from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, ZONE_STYLE, Style, factor_style, swatch, value_text
+from lsm_core.figures.web_map import BASE_MAPS, Overlay, cell_at
+from lsm_core.mapping.fitted import ZONE_NAMES
+from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
+from lsm_core.study import Study
+from lsm_core.study.outcomes import Outcome
+
+_RESULT_LAYERS: dict[str, tuple[str, Style]] = {
+    SUSCEPTIBILITY: ("Susceptibility", SUSCEPTIBILITY_STYLE),
+    ZONES: ("Five zones", ZONE_STYLE),
+}
+
+
+def _factor_layers(study: Study) -> dict[str, str]:
+    with contextlib.suppress(InputError):
+        return {f"factor {name}": study.library.title(name) for name in study.library.specs}
+    return {}
+
+
+def map_controls(study: Study, outcome: Outcome) -> tuple[str, str | None, float]:
+    """The layer, the base map and the opacity."""
+    titles = {file: title for file, (title, _) in _RESULT_LAYERS.items()} | _factor_layers(study)
+    layer = st.selectbox("Layer", list(titles), format_func=titles.__getitem__, key="layer", persist_state="session")
+    bases = ["Hillshade", *(BASE_MAPS if outcome.grid.crs else ())]
+    base = st.selectbox(
+        "Base map", bases, key="base", help="Street and satellite maps come from the internet.", persist_state="session"
+    )
+    opacity = st.slider("Opacity", 0, 100, 75, 5, "%d%%", key="opacity", persist_state="session")
+    return layer, base if base in BASE_MAPS else None, opacity / 100
+
+
+def map_with_legend(study: Study, outcome: Outcome, layer: str, base: str | None, opacity: float) -> None:
+    left, right = st.columns((7, 2.4), gap="medium")
+    with left, st.spinner("Preparing the layer"):
+        url, title, style = _layer(study, outcome, layer)
+        under = [] if base else web_maps.hillshade(study)
+    with right:
+        st.markdown(f"**{plain(title)}**")
+        st.html(style.legend())
+        if layer == SUSCEPTIBILITY:
+            st.caption("The share of the surveyed area that ranks lower. It is not a probability.")
+        landslides = (
+            web_maps.landslide_overlay(study)
+            if st.toggle("Landslides", True, key="landslides", persist_state="session")
+            else []
+        )
+        if landslides:
+            st.html(swatch("#10151c", "Known landslide", "border-radius:50%;transform:scale(0.6)"))
+        _figures(outcome)
+        _clicked_cell(study, outcome)
+    with left:
+        web_maps.show_map(outcome.grid, [*under, Overlay(url, opacity), *landslides], "map", base, clickable=True)
+
+
+def _layer(study: Study, outcome: Outcome, layer: str) -> tuple[str, str, Style]:
+    if layer in _RESULT_LAYERS:
+        title, result_style = _RESULT_LAYERS[layer]
+        return web_maps.result_url(study, outcome, layer, result_style), title, result_style
+    name = layer.removeprefix("factor ")
+    factor, shown = study.library.factor(name), study.library.layers(name)[-1]
+    style = factor_style(factor, shown)
+    return (
+        web_maps.layer_url(study, shown, style),
+        factor.label + (", upper bound" if factor.kind == "interval" else ""),
+        style,
+    )
+
+
+def _figures(outcome: Outcome) -> None:
+    metrics = outcome.metrics
+    if "auc" not in metrics:
+        st.caption("This run was not validated, so its accuracy is unknown.")
+        return
+    slope = f" Slope alone: {metrics['slope_auc']:.3f}." if "slope_auc" in metrics else ""
+    st.markdown(f"**AUC {metrics['auc']:.3f}**", help=AUC_HELP)
+    st.caption(f"95% interval {interval_text(metrics['auc_interval'])}.{slope}")
+    if metrics["auc_interval"][0] <= 0.5:
+        st.warning("This map cannot be told from chance. Do not rely on it.", icon=":material/warning:")
+
+
+def _clicked_cell(study: Study, outcome: Outcome) -> None:
+    click = web_maps.last_click(outcome.grid, "map")
+    cell = cell_at(outcome.grid, *click) if click else None
+    if cell is None:
+        st.caption("That spot is outside the grid." if click else "Click the map to read a cell's values.")
+        return
+    share, zone = outcome.value_at(SUSCEPTIBILITY, cell), outcome.value_at(ZONES, cell)
+    x, y = outcome.grid.centres(np.array([cell]))
+    rows = [("Cell centre", f"{x[0]:.0f}, {y[0]:.0f}")]
+    rows += (
+        [("Susceptibility", "not mapped")]
+        if np.isnan(share)
+        else [("Susceptibility", f"{share:.1%}"), ("Zone", ZONE_NAMES[int(zone) - 1])]
+    )
+    for name in outcome.metrics["factors"] if outcome.current else ():
+        factor = study.library.factor(name)
+        rows.append(
+            (
+                factor.label,
+                value_text(factor, [float(layer.take(np.array([cell]))[0]) for layer in study.library.layers(name)]),
+            )
+        )
+    cells = "".join(
+        f'<tr><td style="opacity:0.7">{escape(label)}</td><td style="text-align:right">{escape(value)}</td></tr>'
+        for label, value in rows
+    )
+    st.html(f'<table class="clicked-cell" style="width:100%;font-size:0.85rem">{cells}</table>')
+
+
+def zone_table(outcome: Outcome) -> None:
+    metrics, zones = outcome.metrics, outcome.metrics["zones"]
+    area, landslides = sum(zone["area_km2"] for zone in zones), metrics["landslides"]
+    table = {
+        "Zone": [zone["name"] for zone in zones],
+        "Area, km²": [f"{zone['area_km2']:,.1f}" for zone in zones],
+        "Share of the area": [f"{zone['area_km2'] / area:.1%}" for zone in zones],
+        "Share of known landslides": [f"{zone['landslides'] / landslides:.1%}" for zone in zones],
+        "Landslides per km²": [
+            f"{zone['landslides'] / zone['area_km2']:.3g}" if zone["cells"] else "" for zone in zones
+        ],
+    }
+    if "held_out_zone_shares" in metrics:
+        table["Share of held-out landslides"] = [f"{share:.1%}" for share in metrics["held_out_zone_shares"]]
+    st.subheader("Zones against the landslides", anchor=False)
+    st.table(table, hide_index=True, border="horizontal")
+    st.caption(
+        "The map learned from the known landslides, so their shares flatter it. The held-out shares come from models "
+        f"that never saw the landslide. {plain(outcome.result.details['account'])}"
+    )
+    show_notices(metrics["notices"])
+    for group, choice in metrics.get("choices", {}).items():
+        st.caption(
+            f"Group {group} was set by hand to {ZONE_NAMES[choice['zone'] - 1].lower()}: {plain(choice['reason'])}"
+        )
+
+
+def downloads(study: Study, outcome: Outcome) -> None:
+    prefix = "-".join(["synthetic"] * study.spec.synthetic + ["out-of-date"] * (not outcome.current) + [outcome.name])
+    with st.popover("Download", icon=":material/download:", width="stretch"):
+        for file, (title, _) in _RESULT_LAYERS.items():
+            path = outcome.result.folder / file
+            st.download_button(
+                f"{title} (GeoTIFF)",
+                path.read_bytes,
+                f"{prefix}-{file}",
+                "image/tiff",
+                on_click="ignore",
+                width="stretch",
+            )

@@ -1,0 +1,144 @@
+"""The Model page's form."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import streamlit as st
+
+from lsm_core.dashboard.job_views import run_job, start_run
+from lsm_core.dashboard.option_form import option_form
+from lsm_core.dashboard.text import plain, show_fault
+from lsm_core.drafting.scenarios import add_scenario
+from lsm_core.errors import InputError
+from lsm_core.methods.registry import METHODS
+from lsm_core.schema import ScenarioSpec, checked
+from lsm_core.study import Study
+
+_PAPERS = ("fr-ann", "chameleon", "ca-aqd")
+
+
+def copy_into_form(spec: ScenarioSpec) -> None:
+    st.session_state["draft"] = spec
+    st.session_state["form round"] = st.session_state.get("form round", 0) + 1
+
+
+def scenario_form(study: Study) -> None:
+    """Starts from the last scenario, so that trying another subset takes one tick."""
+    last = list(study.scenario_specs.values())[-1]
+    start: ScenarioSpec = st.session_state.setdefault("draft", last)
+    key = f"form {st.session_state.get('form round', 0)}"
+    left, right = st.columns((3, 2), gap="medium")
+    with left.container(border=True, height="stretch"):
+        factors = _factor_boxes(study, start, key)
+    with right.container(border=True, height="stretch"):
+        method = _method_choice(start, key)
+    with st.expander("Options"):
+        options = option_form(
+            METHODS[method].options_type, start.options if method == start.method else {}, f"{key} {method}"
+        )
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            seed = st.number_input(
+                "Seed", 0, 2**32 - 1, start.seed, key=f"{key} seed", width=160, help="The same seed gives the same map."
+            )
+            validate = st.toggle(
+                "Validate",
+                True,
+                key=f"{key} validate",
+                help="Measure the AUC on held-out regions. Off, there is a map and no curve.",
+            )
+    count = "all" if len(factors) == len(study.library.specs) > 1 else str(len(factors))
+    suggested = (
+        f"{METHODS[method].title}{' as published' * bool(options.get('as_published'))}, {count} "
+        f"factor{'s' * (len(factors) != 1)}"
+    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        title = st.text_input(
+            "Scenario name", placeholder=suggested, key=f"{key} title", max_chars=100, width=420
+        ).strip()
+        pressed = st.button("Run", type="primary", icon=":material/play_arrow:", disabled=not factors, width=140)
+    if not factors:
+        st.caption("Tick at least one factor.")
+    if pressed:
+        table: dict[str, Any] = {
+            "title": title or None,
+            "method": method,
+            "factors": factors,
+            "seed": seed,
+            "options": options,
+        }
+        try:
+            spec = checked(ScenarioSpec, table, "")
+            name = add_scenario(study, spec, suggested)
+        except InputError as error:
+            show_fault(error)
+            return
+        copy_into_form(spec)
+        run_and_follow(study, name, validate)
+
+
+def _factor_boxes(study: Study, start: ScenarioSpec, key: str) -> list[str]:
+    names = list(study.library.specs)
+
+    def tick(state: bool) -> None:
+        st.session_state.update({f"{key} factor {name}": state for name in names})
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.subheader("Factors", anchor=False)
+        st.button("All", type="tertiary", on_click=tick, args=(True,))
+        st.button("None", type="tertiary", on_click=tick, args=(False,))
+    columns = st.columns(3 if len(names) > 12 else 2)
+    ticked = []
+    for position, name in enumerate(names):
+        st.session_state.setdefault(f"{key} factor {name}", name in (start.factors or names))
+        if columns[position * len(columns) // len(names)].checkbox(
+            plain(study.library.title(name)), key=f"{key} factor {name}"
+        ):
+            ticked.append(name)
+    return ticked
+
+
+def _method_choice(start: ScenarioSpec, key: str) -> str:
+    st.subheader("Method", anchor=False)
+    others = [name for name in METHODS if name not in _PAPERS]
+    choices = [*_PAPERS, *(["other"] if others else [])]
+    method = st.radio(
+        "Method", choices, choices.index(start.method) if start.method in _PAPERS else len(choices) - 1,
+        format_func=lambda name: METHODS[name].title if name in METHODS else "Another method",
+        captions=[METHODS[name].summary if name in METHODS else "" for name in choices],
+        key=f"{key} method", label_visibility="collapsed",
+    )  # fmt: skip
+    if method == "other":
+        first = others.index(start.method) if start.method in others else 0
+        method = st.selectbox(
+            "Other method",
+            others,
+            first,
+            format_func=lambda name: METHODS[name].title,
+            key=f"{key} other",
+            label_visibility="collapsed",
+        )
+        st.caption(METHODS[method].summary)
+    return method
+
+
+def run_and_follow(study: Study, name: str, validate: bool = True) -> None:
+    start_run(study, name, validate)
+    st.session_state["following"] = name
+    st.rerun()
+
+
+def follow_run(study: Study) -> None:
+    """Go to the map when the run that this tab started has ended, or say why it gave none."""
+    name = st.session_state.get("following")
+    job = run_job(study, name) if name else None
+    if job is None or job.is_active:
+        return
+    if job.fault:
+        show_fault(job.fault)
+        return
+    del st.session_state["following"]
+    if job.succeeded:
+        st.session_state["scenario"] = name
+        st.switch_page("pages/map.py")
+    st.info("The run was cancelled. Earlier results are untouched.", icon=":material/stop_circle:")

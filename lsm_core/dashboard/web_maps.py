@@ -1,0 +1,69 @@
+"""Puts a study's layers on a folium map in the page."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import asdict
+
+import streamlit as st
+from streamlit_folium import st_folium
+
+from lsm_core.dashboard.routes import ASSETS, tile_url
+from lsm_core.errors import InputError
+from lsm_core.factors.grid import Grid
+from lsm_core.factors.layers import Layer
+from lsm_core.figures.styles import HILLSHADE_STYLE, Style
+from lsm_core.figures.tiles import OutlineTiles, RasterTiles, display_crs, viewable_blocks, viewable_result
+from lsm_core.figures.web_map import Overlay, base_map, layer_group
+from lsm_core.storage.cache import key_of
+from lsm_core.study import Study
+from lsm_core.study.outcomes import Outcome
+
+
+def layer_url(study: Study, layer: Layer, style: Style) -> str:
+    file = viewable_blocks(study.workspace.cache, layer.key, layer.grid, layer.read)
+    return tile_url(study.workspace, RasterTiles(file, style))
+
+
+def result_url(study: Study, outcome: Outcome, file: str, style: Style) -> str:
+    viewable = viewable_result(study.workspace.cache, outcome.result.folder / file, outcome.grid)
+    return tile_url(study.workspace, RasterTiles(viewable, style))
+
+
+def hillshade(study: Study) -> list[Overlay]:
+    """Empty if the study has no elevation model. An earlier result still shows when the data has since broken."""
+    with contextlib.suppress(InputError):
+        if order := study.library.from_elevation("hillshade"):
+            return [Overlay(layer_url(study, study.library.build(order), HILLSHADE_STYLE))]
+    return []
+
+
+def landslide_overlay(study: Study) -> list[Overlay]:
+    with contextlib.suppress(InputError):
+        tiles = OutlineTiles(study.landslides.outlines, display_crs(study.library.plan.grid))
+        return [Overlay(tile_url(study.workspace, tiles))]
+    return []
+
+
+def last_click(grid: Grid, name: str) -> tuple[float, float] | None:
+    """Latitude and longitude of the last click on the map called `name`."""
+    clicked = (st.session_state.get(_key(grid, name)) or {}).get("last_clicked")
+    return (clicked["lat"], clicked["lng"]) if clicked else None
+
+
+def _key(grid: Grid, name: str) -> str:
+    return f"{name} {key_of(asdict(grid))}"
+
+
+def show_map(
+    grid: Grid, overlays: list[Overlay], name: str, base: str | None = None, height: int = 600, clickable: bool = False
+) -> None:
+    """Panning and zooming ask only for tiles; they do not run the page again."""
+    st_folium(
+        base_map(grid, ASSETS),
+        key=_key(grid, name),
+        height=height,
+        use_container_width=True,
+        returned_objects=["last_clicked"] if clickable else [],
+        feature_group_to_add=layer_group(grid, overlays, base, last_click(grid, name) if clickable else None),
+    )

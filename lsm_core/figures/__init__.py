@@ -1,0 +1,1 @@
+"""Plotly figures, folium maps and their tiles, as plain functions."""

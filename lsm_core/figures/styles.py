@@ -1,0 +1,133 @@
+"""Colours for maps and their legends. Every scale here is safe for colour-blind readers."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from html import escape
+
+import numpy as np
+from cmap import Colormap
+
+from lsm_core.factors.classes import number_text
+from lsm_core.factors.layers import Layer
+from lsm_core.factors.table import Factor
+from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES
+from lsm_core.runtime.arrays import Array
+
+# Okabe and Ito's colours, then Paul Tol's muted ones.
+DISTINCT = (
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442",
+    "#332288", "#88ccee", "#117733", "#999933", "#882255", "#ddcc77", "#aa4499", "#44aa99", "#cc6677",
+)  # fmt: skip
+GREY = "#8a8f98"
+HIGHLIGHT = "#0072b2"
+_LEGEND_CLASSES = 24
+
+
+@lru_cache(maxsize=32)
+def _table(colours: str | tuple[str, ...]) -> Array:
+    return np.asarray(
+        Colormap(colours if isinstance(colours, str) else list(colours))(np.linspace(0, 1, 256), bytes=True)
+    )
+
+
+def _hex(colour: Array) -> str:
+    return "#" + bytes(colour[:3]).hex()
+
+
+@dataclass(frozen=True)
+class Ramp:
+    """`stops` are the values at evenly spaced points of the colour scale, and `labels` name some of them."""
+
+    colours: str | tuple[str, ...]
+    stops: tuple[float, ...]
+    labels: tuple[str, ...] = ()
+
+    def paint(self, values: Array) -> Array:
+        position = np.interp(np.nan_to_num(values), self.stops, np.linspace(0, 255, len(self.stops)))
+        return np.asarray(_table(self.colours)[position.astype(np.uint8)] * ~np.isnan(values)[..., None])
+
+    def legend(self) -> str:
+        gradient = ", ".join(_hex(colour) for colour in _table(self.colours)[::17])
+        labels = "".join(f"<span>{escape(label)}</span>" for label in self.labels)
+        return (
+            f'<div style="height:14px;border-radius:3px;background:linear-gradient(to right, {gradient})"></div>'
+            f'<div style="display:flex;justify-content:space-between;font-size:0.85rem">{labels}</div>'
+        )
+
+
+@dataclass(frozen=True)
+class Swatches:
+    """A colour and a label for each code, in rising order of code. Other values are left clear."""
+
+    codes: tuple[float, ...]
+    colours: tuple[str, ...]
+    labels: tuple[str, ...]
+
+    def paint(self, values: Array) -> Array:
+        codes = np.array(self.codes, np.float32)
+        position = np.minimum(np.searchsorted(codes, values), len(codes) - 1)
+        table = np.array([[*bytes.fromhex(colour[1:]), 255] for colour in self.colours], np.uint8)
+        return np.asarray(table[position] * (codes[position] == values)[..., None])
+
+    def legend(self) -> str:
+        rows = [swatch(colour, label) for colour, label in zip(self.colours, self.labels, strict=True)]
+        more = f"<div>and {len(rows) - _LEGEND_CLASSES} more</div>" if len(rows) > _LEGEND_CLASSES else ""
+        return "".join(rows[:_LEGEND_CLASSES]) + more
+
+
+Style = Ramp | Swatches
+
+
+def swatch(colour: str, label: str, shape: str = "border-radius:3px") -> str:
+    box = f"flex:none;width:14px;height:14px;border:1px solid #8888;background:{colour};{shape}"
+    return (
+        '<div style="display:flex;gap:8px;align-items:center;font-size:0.9rem"><span '
+        f'style="{box}"></span>{escape(label)}</div>'
+    )
+
+
+# Most landslides start in the top fifth of a ranking, so the dark colours are kept for it.
+SUSCEPTIBILITY_STYLE = Ramp(
+    ("#ffffd9", "#ffffb2", "#ffeda0", "#fed976", "#feb24c", "#fd8d3c", "#e8361f", "#800026"),
+    (0, 1),
+    ("0% (lowest)", "50%", "100% (highest)"),
+)
+ZONE_STYLE = Swatches((1, 2, 3, 4, 5), ZONE_COLOURS, ZONE_NAMES)
+HILLSHADE_STYLE = Ramp(("#1a1a1a", "#ffffff"), (0.05, 0.95))
+
+
+def factor_style(factor: Factor, layer: Layer) -> Style:
+    if factor.kind == "categorical":
+        colours = tuple(DISTINCT[number % len(DISTINCT)] for number in range(len(factor.categories)))
+        return Swatches(tuple(factor.categories), colours, tuple(factor.categories.values()))
+    if factor.kind == "circular":
+        return Ramp("crameri:romaO", (0, 360), ("N", "E", "S", "W", "N"))
+    low, middle, high = (layer.facts["percentiles"][percent] for percent in (1, 50, 99))
+    # The median sits mid-scale, so that a skewed factor such as stream power still shows its pattern.
+    stops = (low, middle, high) if low < middle < high else (low, (low + high) / 2, high)
+    if low == high:
+        stops = (layer.facts["percentiles"][0], low, layer.facts["percentiles"][100] + 1e-9)
+    return Ramp("viridis", stops, tuple(with_unit(number_text(stop), factor.unit) for stop in stops))
+
+
+def with_unit(text: str, unit: str) -> str:
+    return (
+        text + unit
+        if unit in ("", "°")
+        else f"{text} {unit}"
+        if unit[0] != "1"
+        else f"{text} per{unit[1:].replace('/', ' ')}"
+    )
+
+
+def value_text(factor: Factor, values: list[float]) -> str:
+    """One cell's value of a factor, for a person."""
+    if np.isnan(values).any():
+        return "no data"
+    if factor.kind == "categorical":
+        return factor.categories.get(values[0], f"{values[0]:g}")
+    if factor.kind == "circular" and values[0] < 0:
+        return "flat"
+    return with_unit(" to ".join(number_text(value) for value in values), factor.unit)
