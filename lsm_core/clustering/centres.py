@@ -6,6 +6,7 @@ import numpy as np
 
 from lsm_core.runtime.arrays import Array, group_means
 from lsm_core.runtime.compiled import vector_kernel
+from lsm_core.runtime.progress import check_cancelled
 
 _INERTIA, _PULL = 0.72, 1.49
 _TILE = 256
@@ -13,6 +14,7 @@ _TILE = 256
 
 def nearest_centre(points: Array, centres: Array) -> tuple[Array, Array]:
     """Each point's nearest centre and its distance. Centres move at every step, so no index would repay its making."""
+    check_cancelled()
     labels, squares = np.zeros(len(points), np.int64), np.empty(len(points), points.dtype)
     _nearest(np.ascontiguousarray(points.T), np.ascontiguousarray(centres, points.dtype), labels, squares)
     return labels, np.sqrt(squares)
@@ -49,6 +51,7 @@ def _spread_start(points: Array, count: int, random: np.random.Generator) -> Arr
 
 def memberships(points: Array, centres: Array) -> Array:
     """Shape (points, centres), for the exponent 2. A point on a centre belongs wholly to it."""
+    check_cancelled()
     shares = np.empty((len(centres), len(points)), points.dtype)
     _memberships(np.ascontiguousarray(points.T), np.ascontiguousarray(centres, points.dtype), shares)
     return shares.T

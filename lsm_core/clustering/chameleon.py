@@ -9,9 +9,10 @@ import numpy as np
 
 from lsm_core.clustering.graph import distinct_rows, neighbour_graph
 from lsm_core.clustering.modularity import Merger
+from lsm_core.clustering.two_phase import two_phase
 from lsm_core.runtime.arrays import Array
 
-Merging = Literal["modularity", "two-phase"]
+Merging = Literal["modularity", "two-phase", "two-phase-1999"]
 
 
 @dataclass
@@ -28,6 +29,8 @@ class Grouper:
     def __call__(self, points: Array) -> Array:
         # Identical points would fill each other's lists of neighbours, and form islands.
         rows, node_of = distinct_rows(points)
+        if self.merging != "modularity":
+            return np.asarray(two_phase(points[rows], self.count, self.neighbours, self.merging != "two-phase")[node_of])
         merger = Merger.of(neighbour_graph(points[rows], self.neighbours or 15))
         if self.count is None or self.stop_early:
             return np.asarray(merger.labels(self.resolution or 1.0, self.stop_early)[node_of])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
@@ -59,10 +59,10 @@ def _check_choice(value: str, name: str, choices: Sequence[str]) -> None:
 class Chameleon(_Clusterer):
     """Clustering on a nearest-neighbour graph.
 
-    `merging` is "modularity" (Mao et al. 2021), "two-phase" (Karypis et al. 1999, with Chameleon 2's improvements) or
-    "auto": two-phase when `n_clusters` is given, since it follows shapes best, and else modularity, which chooses the
-    count. With `n_clusters=None`, a higher `resolution` gives more clusters, and `stop_early` is the paper's own rule.
-    A new row joins the cluster of the nearest fitted one.
+    `merging` is "modularity" (Mao et al. 2021), "two-phase" (Karypis et al. 1999, with Chameleon 2's improvements),
+    "two-phase-1999" (with the original score) or "auto": two-phase when `n_clusters` is given, since it follows shapes
+    best, and else modularity, which chooses the count. There a higher `resolution` gives more clusters, and
+    `stop_early` is the paper's own stopping rule. A new row joins the cluster of the nearest fitted one.
     """
 
     def __init__(
@@ -93,7 +93,7 @@ def _grouper(
     resolution: float | None = None,
     stop_early: bool = False,
 ) -> Grouper:
-    _check_choice(merging, "merging", ("auto", "modularity", "two-phase"))
+    _check_choice(merging, "merging", ("auto", *get_args(Merging)))
     if merging == "auto":
         merging = "modularity" if count is None else "two-phase"
     return Grouper(count, neighbours, merging, stop_early=stop_early, resolution=resolution)

@@ -53,6 +53,9 @@ class Method(ABC, Generic[OptionsType]):
     summary: ClassVar[str]
     index_name: ClassVar[str]
     options_type: ClassVar[type[Options]] = Options
+    # Whether the index is a sum of one term for each factor; and whether each term is also learned by itself.
+    additive: ClassVar[bool] = False
+    separable: ClassVar[bool] = False
 
     def __init__(self, options: OptionsType, area: Table, seed: int) -> None:
         """`area` is random cells of the whole map, in random order."""

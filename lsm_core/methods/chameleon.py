@@ -22,7 +22,7 @@ class ChameleonOptions(GroupOptions):
     """How many of its nearest cells each cell is joined to in the graph."""
 
     merging: Annotated[Merging, AnyCase] = Field("modularity", title="Merging")
-    """Mao et al.'s merging by structural equivalence and modularity, or the two phases of Karypis et al."""
+    """Mao et al.'s merging by structural equivalence and modularity, or Karypis et al.'s two phases."""
 
 
 class ChameleonMethod(GroupMethod[ChameleonOptions]):

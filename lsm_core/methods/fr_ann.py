@@ -84,6 +84,7 @@ class FrAnn(Method[FrAnnOptions]):
     )
     index_name = "Susceptibility index"
     options_type = FrAnnOptions
+    additive = True
 
     def __init__(self, options: FrAnnOptions, area: Table, seed: int) -> None:
         super().__init__(options, area, seed)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from lsm_core.runtime.arrays import Array
-from lsm_core.runtime.compiled import vector_kernel
+from lsm_core.runtime.compiled import fast_exp, vector_kernel
 
 # Without the penalty, what is left of the random start counts towards the factor weights.
 PENALTY = 1e-3
@@ -72,17 +72,8 @@ def input_importance(input_weights: Array, output_weights: Array) -> Array:
 
 @vector_kernel
 def _logistic(values: Array) -> None:
-    """In place. exp(x) is taken as exp(x / 32) to the 32nd power, since a polynomial vectorises and `exp` does not."""
-    one = np.float32(1)
     for cell in range(len(values)):
-        x = min(max(values[cell], np.float32(-20)), np.float32(20)) * np.float32(-1 / 32)
-        power = np.float32(1 / 120) + x * (np.float32(1 / 720) + x * np.float32(1 / 5040))
-        power = one + x * (
-            one + x * (np.float32(1 / 2) + x * (np.float32(1 / 6) + x * (np.float32(1 / 24) + x * power)))
-        )
-        for _ in range(5):
-            power *= power
-        values[cell] = one / (one + power)
+        values[cell] = np.float32(1) / (np.float32(1) + fast_exp(-values[cell]))
 
 
 @vector_kernel

@@ -31,7 +31,7 @@ def normal_crs(text: str | None, where: str = "crs") -> str | None:
     flat = crs.to_2d()
     if flat.equals(WGS84, ignore_axis_order=True):
         return WGS84
-    code = flat.to_epsg(min_confidence=90)
+    code = flat.to_epsg()
     return f"EPSG:{code}" if code else flat.to_wkt()
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from threading import Event
 
@@ -44,3 +46,18 @@ class Progress:
 
 
 SILENT = Progress()
+_current = ContextVar("progress", default=SILENT)
+
+
+@contextmanager
+def cancellable(progress: Progress) -> Iterator[None]:
+    """Within this block, `check_cancelled` heeds `progress`, so deep loops can stop without being handed it."""
+    token = _current.set(progress)
+    try:
+        yield
+    finally:
+        _current.reset(token)
+
+
+def check_cancelled() -> None:
+    _current.get().check()

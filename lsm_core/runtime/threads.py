@@ -5,9 +5,10 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextvars import copy_context
 from typing import TypeVar
 
-from lsm_core.runtime.progress import SILENT, Progress
+from lsm_core.runtime.progress import SILENT, Progress, check_cancelled
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -30,6 +31,7 @@ def map_in_order(
     threads = min(thread_count(), len(items))
     outputs = map(function, items) if threads <= 1 else _on_threads(function, items, threads)
     for done, output in enumerate(outputs, 1):
+        check_cancelled()
         progress.report(done / len(items))
         yield output
 
@@ -39,7 +41,7 @@ def _on_threads(function: Callable[[Item], Output], items: Sequence[Item], threa
     waiting: deque[Future[Output]] = deque()
     try:
         for item in items:
-            waiting.append(pool.submit(function, item))
+            waiting.append(pool.submit(copy_context().run, function, item))
             if len(waiting) > threads + 1:
                 yield waiting.popleft().result()
         while waiting:

@@ -20,7 +20,7 @@ from lsm_core.mapping.fitted import ZONE_NAMES, Fitted, zone_totals
 from lsm_core.mapping.scoring import write_maps
 from lsm_core.methods.base import Method
 from lsm_core.runtime.arrays import Array
-from lsm_core.runtime.progress import Progress
+from lsm_core.runtime.progress import Progress, cancellable
 from lsm_core.sampling.samples import Drawn, Samples, constant_factors, draw_samples
 from lsm_core.schema import FORMAT
 from lsm_core.storage.files import write_json
@@ -31,9 +31,9 @@ WHAT_IT_SHOWS = "Ranks the ground by where landslides tend to start. It does not
 
 
 @contextmanager
-def repeatable() -> Iterator[None]:
+def working(progress: Progress) -> Iterator[None]:
     """A sum that BLAS splits over threads rounds differently with their number, so only our own threads are used."""
-    with threadpool_limits(1, "blas"):
+    with threadpool_limits(1, "blas"), cancellable(progress):
         yield
 
 
@@ -87,7 +87,7 @@ def spatial_split(study: Study, prepared: Prepared) -> Split:
 
 
 def run_scenario(study: Study, scenario: Scenario, validate: bool, index: bool, progress: Progress) -> Result:
-    with repeatable():
+    with working(progress):
         study.library.plan  # noqa: B018  A study with no factors is told so first.
         fingerprint = study.fingerprint(scenario)
         prepared = prepare(study, scenario, progress.part(0, 0.3))

@@ -1,0 +1,158 @@
+"""Chameleon in two phases (Karypis et al. 1999), with the improvements of Chameleon 2 (Barton et al. 2019).
+
+The graph is cut into small connected parts, which are then merged, the most alike first.
+"""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from lsm_core.clustering.bisection import Bisector
+from lsm_core.clustering.graph import Graph, neighbour_graph, numbered_in_order
+from lsm_core.clustering.neighbours import NeighbourIndex
+from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.progress import check_cancelled
+
+_LEAST_SIDE = 0.25
+# Outliers form tiny clusters that never merge. One counts towards the wanted number from this share of an even size.
+_REAL_CLUSTER = 0.1
+_CLEAR_JUMP = 100
+
+
+class Ties(NamedTuple):
+    """Some edges: their total weight and their number."""
+
+    weight: float
+    edges: int
+
+    @property
+    def mean(self) -> float:
+        return self.weight / self.edges
+
+    def plus(self, other: Ties) -> Ties:
+        return Ties(self.weight + other.weight, self.edges + other.edges)
+
+
+class Cluster(NamedTuple):
+    """`within` is all its inner edges; for the 1999 score, those that its own bisection cuts."""
+
+    nodes: Array
+    within: Ties
+
+
+def improved_score(between: Ties, first: Cluster, second: Cluster) -> float:
+    one, other = first.within, second.within
+    if not (one.edges and other.edges):
+        return 1000 * between.mean
+    evenness = min(one.mean, other.mean) / max(one.mean, other.mean)
+    return between.edges / min(one.edges, other.edges) * evenness * (between.mean / one.plus(other).mean) ** 2
+
+
+def original_score(between: Ties, first: Cluster, second: Cluster) -> float:
+    """Relative interconnectivity times the square of relative closeness."""
+    one, other = first.within, second.within
+    if not (one.edges and other.edges):
+        return 1000 * between.mean
+    typical = (len(first.nodes) * one.mean + len(second.nodes) * other.mean) / (len(first.nodes) + len(second.nodes))
+    return between.weight / (one.plus(other).weight / 2) * (between.mean / typical) ** 2
+
+
+def two_phase(points: Array, count: int | None, neighbours: int | None = None, original: bool = False) -> Array:
+    """Labels for distinct points. With no `count`, merging stops at the first clear fall in the score."""
+    size = len(points)
+    if size <= (count or 1):
+        return np.arange(size)
+    graph = neighbour_graph(points, neighbours or max(3, round(2 * math.log(size))), mutual=not original)
+    bisect = Bisector(points, graph.adjacency())
+    parts = _partition(graph, bisect, max(1, min(max(5, size // 100), size // (2 * (count or 1)))))
+    merges = _merge(graph, parts, bisect if original else None)
+    return _cut(points, parts, merges, count)
+
+
+def _partition(graph: Graph, bisect: Bisector, largest: int) -> Array:
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    def connected(parts: Array) -> Array:
+        inside = parts[graph.first] == parts[graph.second]
+        edges = coo_array((graph.weights[inside], (graph.first[inside], graph.second[inside])), shape=(graph.nodes,) * 2)
+        return np.asarray(connected_components(edges, directed=False)[1], int)
+
+    parts = connected(np.zeros(graph.nodes, int))
+    pending, number = _members(parts), parts.max() + 1
+    while pending:
+        check_cancelled()
+        if len(nodes := pending.pop()) > largest:
+            second = bisect(nodes, _LEAST_SIDE)[0]
+            parts[nodes[second]], number = number, number + 1
+            pending += [nodes[second], nodes[~second]]
+    return connected(parts)
+
+
+def _members(parts: Array) -> list[Array]:
+    return np.split(np.argsort(parts, kind="stable"), np.cumsum(np.bincount(parts))[:-1])
+
+
+def _merge(graph: Graph, parts: Array, bisect: Bisector | None) -> list[tuple[int, int, float]]:
+    """Merge until no two clusters touch. Each merge makes a cluster with the next number after the parts'."""
+    score: Callable[[Ties, Cluster, Cluster], float] = original_score if bisect else improved_score
+
+    def cluster(nodes: Array, inner: Ties) -> Cluster:
+        return Cluster(nodes, Ties(*bisect(nodes, 0.5)[1:]) if bisect and len(nodes) > 1 else inner)
+
+    members = _members(parts)
+    ends = np.sort([parts[graph.first], parts[graph.second]], axis=0)
+    pairs, pair = np.unique(ends[0] * len(members) + ends[1], return_inverse=True)
+    links: dict[int, dict[int, Ties]] = {part: {} for part in range(len(members))}
+    for key, weight, edges in zip(pairs.tolist(), np.bincount(pair, graph.weights).tolist(), np.bincount(pair).tolist(), strict=True):
+        one, other = divmod(key, len(members))
+        links[one][other] = links[other][one] = Ties(weight, edges)
+    clusters = {part: cluster(nodes, links[part].pop(part, Ties(0, 0))) for part, nodes in enumerate(members)}
+    waiting = [(-score(ties, clusters[one], clusters[other]), one, other) for one in links for other, ties in links[one].items() if one < other]
+    heapq.heapify(waiting)
+    merges: list[tuple[int, int, float]] = []
+    while waiting:
+        negated, one, other = heapq.heappop(waiting)
+        if one in clusters and other in clusters:
+            new, first, second = len(members) + len(merges), clusters.pop(one), clusters.pop(other)
+            clusters[new] = cluster(np.append(first.nodes, second.nodes), first.within.plus(second.within).plus(links[one][other]))
+            links[new] = {}
+            for old in (one, other):
+                for neighbour, ties in links.pop(old).items():
+                    if neighbour in clusters:
+                        del links[neighbour][old]
+                        links[new][neighbour] = links[neighbour][new] = ties.plus(links[new].get(neighbour, Ties(0, 0)))
+            for neighbour, ties in links[new].items():
+                heapq.heappush(waiting, (-score(ties, clusters[neighbour], clusters[new]), neighbour, new))
+            merges.append((one, other, -negated))
+    return merges
+
+
+def _cut(points: Array, parts: Array, merges: list[tuple[int, int, float]], count: int | None) -> Array:
+    """Stop at the last moment when `count` real clusters remain. The points of all others join the nearest of those."""
+    sizes = np.bincount(parts).tolist()
+    least = _REAL_CLUSTER * len(points) / (count or 10)
+    real = [sum(size >= least for size in sizes)]
+    for one, other, _ in merges:
+        sizes.append(sizes[one] + sizes[other])
+        real.append(real[-1] + (sizes[-1] >= least) - (sizes[one] >= least) - (sizes[other] >= least))
+    if count is None:
+        steps = 1 / np.array([score for _, _, score in merges] or [1])
+        half = (len(steps) + 1) // 2
+        jumps = np.flatnonzero(steps[half:] > _CLEAR_JUMP * steps[:half].mean())
+        stop = half + int(jumps[0]) if len(jumps) else len(merges)
+    else:
+        stop = int(np.flatnonzero(np.array(real) >= min(count, max(real)))[-1])
+    roots = np.arange(len(sizes))
+    for step in reversed(range(stop)):
+        roots[list(merges[step][:2])] = roots[len(sizes) - len(merges) + step]
+    labels = roots[parts]
+    found = np.bincount(labels)
+    kept = np.isin(labels, np.argsort(-found, kind="stable")[: count or max(real[stop], 1)])
+    labels[~kept] = labels[kept][NeighbourIndex.of(points[kept]).nearest(points[~kept].T)[0][:, 0]]
+    return numbered_in_order(labels)

@@ -1,0 +1,106 @@
+"""Small seeded studies and files for tests."""
+
+import geopandas
+import numpy as np
+import pandas as pd
+import rasterio
+import tomlkit
+from affine import Affine
+from scipy.ndimage import gaussian_filter
+
+import lsm_core
+
+CRS = "EPSG:32633"
+LEFT, TOP, CELL = 500_000.0, 4_320_000.0, 30.0
+TRANSFORM = Affine(CELL, 0, LEFT, 0, -CELL, TOP)
+
+
+def write_raster(path, values, transform=TRANSFORM, crs=CRS, driver="GTiff", **profile):
+    bands = values.reshape(-1, *values.shape[-2:])
+    count, height, width = bands.shape
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with rasterio.open(path, "w", driver, width, height, count, crs, transform, values.dtype, **profile) as dataset:
+        dataset.write(bands)
+    return path
+
+
+def read_raster(path):
+    with rasterio.open(path) as dataset:
+        return dataset.read(1, masked=True).astype("float32").filled(np.nan)
+
+
+def write_features(path, geometry, crs=CRS, layer=None, driver=None, **fields):
+    geopandas.GeoDataFrame(fields, geometry=list(geometry), crs=crs).to_file(path, layer=layer, driver=driver)
+    return path
+
+
+def centre(row, column):
+    return LEFT + (np.asarray(column) + 0.5) * CELL, TOP - (np.asarray(row) + 0.5) * CELL
+
+
+class Site:
+    """A study folder that a test fills step by step."""
+
+    def __init__(self, folder, shape=(80, 100), seed=0):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder, self.shape, self.random = folder, shape, np.random.default_rng(seed)
+        self.document = {"format": 1, "name": "Test", "factors": {}}
+
+    def field(self, smoothness=2):
+        values = gaussian_filter(self.random.normal(size=self.shape), smoothness)
+        return ((values - values.mean()) / values.std()).astype("float32")
+
+    def raster(self, name, values, keys=None, **profile):
+        write_raster(self.folder / f"{name}.tif", values, **profile)
+        self.document["factors"][name] = {"path": f"{name}.tif"} | (keys or {})
+        return values
+
+    def interval(self, name, lower, upper):
+        for bound, values in (("lower", lower), ("upper", upper)):
+            write_raster(self.folder / f"{name}_{bound}.tif", values.astype("float32"))
+        self.document["factors"][name] = {"kind": "interval", "lower": f"{name}_lower.tif", "upper": f"{name}_upper.tif"}
+
+    def derive(self, *derivations, **keys):
+        for derive in derivations:
+            self.document["factors"][derive] = {"derive": derive, "from": "elevation"} | keys
+
+    def points(self, x, y, **fields):
+        pd.DataFrame({"x": x, "y": y} | fields).to_csv(self.folder / "landslides.csv", index=False)
+        self.document.setdefault("inventory", {})["path"] = "landslides.csv"
+
+    def landslides(self, log_rate=0.0, count=300):
+        rate = np.exp(np.nan_to_num(np.broadcast_to(log_rate, self.shape).astype(float), nan=-np.inf)).ravel()
+        cells = self.random.choice(rate.size, count, replace=False, p=rate / rate.sum())
+        self.points(*centre(*np.divmod(cells, self.shape[1])))
+        return cells
+
+    def ordinary(self, count=300):
+        """One factor that matters, one that does not, and landslides."""
+        self.raster("noise", self.field())
+        self.landslides(1.2 * self.raster("signal", self.field()), count)
+        return self
+
+    def every_kind(self, signal=1.0, count=300):
+        steep, rain = self.raster("steep", self.field()), 200 + 30 * self.field(6)
+        rock = self.raster("rock", np.array([2, 13, 17], "int16")[np.digitize(self.field(4), [-0.5, 0.5])])
+        self.raster("aspect", self.random.uniform(0, 360, self.shape).astype("float32"))
+        self.interval("rain", rain - 20, rain + 20 + 5 * np.abs(self.field()))
+        self.landslides(signal * (1.2 * steep + (rock == 13)), count)
+        return self
+
+    def open(self, **keys):
+        self.document |= keys
+        (self.folder / "study.toml").write_text(tomlkit.dumps(self.document), encoding="utf-8")
+        return lsm_core.open_study(self.folder)
+
+    def run(self, method="fr-ann", validate=True, factors=None, seed=0, **options):
+        scenario = {"method": method, "options": options, "seed": seed} | ({"factors": factors} if factors else {})
+        return self.open(scenarios={"test": scenario}).run("test", validate)
+
+    def layer(self, name, column=0):
+        library = self.open().library
+        return library.layers(name)[column].read(library.plan.grid.whole)
+
+
+def susceptibility(result):
+    return read_raster(result.folder / "susceptibility.tif")
