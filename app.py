@@ -7,9 +7,12 @@ from lsm_core.dashboard.shell import server_settings, show_pages
 PAGES = [
     ("pages/start.py", "Start", "home"),
     ("pages/data.py", "Data", "layers"),
+    ("pages/factors.py", "Factors", "bar_chart"),
     ("pages/model.py", "Model", "tune"),
     ("pages/map.py", "Map", "map"),
+    ("pages/inside.py", "Inside", "search"),
     ("pages/compare.py", "Compare", "show_chart"),
+    ("pages/trust.py", "Trust", "verified"),
 ]
 
 

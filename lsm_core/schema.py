@@ -57,6 +57,12 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
+BreakRule = Annotated[Literal["quantile", "equal", "natural"], AnyCase]
+Breaks = Annotated[list[Annotated[float, Field(allow_inf_nan=False)]], Field(min_length=1, max_length=63)]
+Share = Annotated[float, Field(gt=0, lt=1)]
+Search = Literal["drop-one", "add-one", "forward", "backward", "all"]
+
+
 class Section(BaseModel):
     """A table of the study file. Unknown keys are refused, with the nearest valid one."""
 
@@ -93,6 +99,7 @@ class InventorySpec(Reading):
     label: str | None = None
     surveyed: FilePath | None = None
     stable: FilePath | None = None
+    second: FilePath | None = None
     date: str | None = None
     cells: Annotated[Literal["all", "source", "centre"], AnyCase] = "all"
 
@@ -117,6 +124,7 @@ class FactorSpec(Reading):
     month: Annotated[int, Field(ge=1, le=12)] | None = None
     red: Annotated[int, Field(ge=1)] | FilePath | None = None
     near_infrared: Annotated[int, Field(ge=1)] | FilePath | None = None
+    breaks: BreakRule | Breaks | None = None
     height_unit: Annotated[Literal["metres", "feet"], AnyCase] | None = None
 
     @property
@@ -153,6 +161,22 @@ class ScenarioSpec(Section):
     factors: Annotated[list[str], OneOrMany, Field(min_length=1)] | None = None
     seed: Seed = 0
     options: dict[str, Any] = {}
+    search: Annotated[Search, AnyCase] | None = None
+    map_with: dict[str, str] = {}
+    zones: Annotated[Literal["natural", "quantile", "landslides", "breaks"], AnyCase] = "natural"
+    zone_breaks: Annotated[list[Share], Field(min_length=4, max_length=4)] = [0.4, 0.6, 0.8, 0.9]
+    zone_shares: Annotated[list[Share], Field(min_length=5, max_length=5)] = [0.02, 0.06, 0.12, 0.3, 0.5]
+
+    @model_validator(mode="after")
+    def _zones_agree(self) -> Self:
+        if sorted(set(self.zone_breaks)) != self.zone_breaks:
+            raise ValueError("zone_breaks must rise from left to right.")
+        if abs(sum(self.zone_shares) - 1) > 1e-6:
+            raise ValueError("zone_shares must add up to 1.")
+        for key, rule in (("zone_breaks", "breaks"), ("zone_shares", "landslides")):
+            if self.zones != rule and getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f'{key} needs zones = "{rule}".')
+        return self
 
 
 class StudySpec(Section):

@@ -1,8 +1,11 @@
+import os
 import shutil
 from pathlib import Path
 
 import pytest
+from driving import Dashboard, serving
 from making import Site
+from playwright.sync_api import sync_playwright
 
 import lsm_core
 from lsm_core.cli import main
@@ -59,3 +62,45 @@ def lsm(monkeypatch, capsys):
         return (ended.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """CHROMIUM names the browser, if it is not on the PATH."""
+    names = (os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if program is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("no Chromium on the PATH or in CHROMIUM")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=quiet)
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    home = tmp_path_factory.mktemp("served")
+    with serving(home) as address:
+        yield address
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a dashboard in a fresh tab, and checks afterwards that it showed no traceback and called no other host."""
+    opened = []
+
+    def open_tab(address):
+        opened.append(Dashboard(browser.new_page(viewport={"width": 1440, "height": 1000}), address))
+        return opened[-1]
+
+    yield open_tab
+    for dashboard in opened:
+        try:
+            dashboard.photograph("last")
+            dashboard.assert_sound()
+        finally:
+            dashboard.page.close()
+
+
+@pytest.fixture
+def dashboard(visit, server):
+    return visit(server)

@@ -58,7 +58,11 @@ class Site:
     def interval(self, name, lower, upper):
         for bound, values in (("lower", lower), ("upper", upper)):
             write_raster(self.folder / f"{name}_{bound}.tif", values.astype("float32"))
-        self.document["factors"][name] = {"kind": "interval", "lower": f"{name}_lower.tif", "upper": f"{name}_upper.tif"}
+        self.document["factors"][name] = {
+            "kind": "interval",
+            "lower": f"{name}_lower.tif",
+            "upper": f"{name}_upper.tif",
+        }
 
     def derive(self, *derivations, **keys):
         for derive in derivations:

@@ -30,7 +30,9 @@ class Grouper:
         # Identical points would fill each other's lists of neighbours, and form islands.
         rows, node_of = distinct_rows(points)
         if self.merging != "modularity":
-            return np.asarray(two_phase(points[rows], self.count, self.neighbours, self.merging != "two-phase")[node_of])
+            return np.asarray(
+                two_phase(points[rows], self.count, self.neighbours, self.merging != "two-phase")[node_of]
+            )
         merger = Merger.of(neighbour_graph(points[rows], self.neighbours or 15))
         if self.count is None or self.stop_early:
             return np.asarray(merger.labels(self.resolution or 1.0, self.stop_early)[node_of])

@@ -21,7 +21,7 @@ from lsm_core.runtime.progress import check_cancelled
 _LEAST_SIDE = 0.25
 # Outliers form tiny clusters that never merge. One counts towards the wanted number from this share of an even size.
 _REAL_CLUSTER = 0.1
-_CLEAR_JUMP = 100
+_CLEAR_JUMP = 15
 
 
 class Ties(NamedTuple):
@@ -39,14 +39,16 @@ class Ties(NamedTuple):
 
 
 class Cluster(NamedTuple):
-    """`within` is all its inner edges; for the 1999 score, those that its own bisection cuts."""
+    """`inner` is all its edges, and `waist` those that its own bisection cuts."""
 
     nodes: Array
-    within: Ties
+    inner: Ties
+    waist: Ties
 
 
 def improved_score(between: Ties, first: Cluster, second: Cluster) -> float:
-    one, other = first.within, second.within
+    """Chameleon 2's score."""
+    one, other = first.inner, second.inner
     if not (one.edges and other.edges):
         return 1000 * between.mean
     evenness = min(one.mean, other.mean) / max(one.mean, other.mean)
@@ -54,12 +56,20 @@ def improved_score(between: Ties, first: Cluster, second: Cluster) -> float:
 
 
 def original_score(between: Ties, first: Cluster, second: Cluster) -> float:
-    """Relative interconnectivity times the square of relative closeness."""
-    one, other = first.within, second.within
+    """The score of 1999: relative interconnectivity times the square of relative closeness."""
+    one, other = first.waist, second.waist
     if not (one.edges and other.edges):
         return 1000 * between.mean
     typical = (len(first.nodes) * one.mean + len(second.nodes) * other.mean) / (len(first.nodes) + len(second.nodes))
     return between.weight / (one.plus(other).weight / 2) * (between.mean / typical) ** 2
+
+
+def joint_score(between: Ties, first: Cluster, second: Cluster) -> float:
+    """Chameleon 2 lets a large cluster swallow a small one, and the 1999 score joins thin ones too readily.
+
+    Their geometric mean is high only where both agree.
+    """
+    return math.sqrt(improved_score(between, first, second) * original_score(between, first, second))
 
 
 def two_phase(points: Array, count: int | None, neighbours: int | None = None, original: bool = False) -> Array:
@@ -70,7 +80,7 @@ def two_phase(points: Array, count: int | None, neighbours: int | None = None, o
     graph = neighbour_graph(points, neighbours or max(3, round(2 * math.log(size))), mutual=not original)
     bisect = Bisector(points, graph.adjacency())
     parts = _partition(graph, bisect, max(1, min(max(5, size // 100), size // (2 * (count or 1)))))
-    merges = _merge(graph, parts, bisect if original else None)
+    merges = _merge(graph, parts, bisect, original_score if original else joint_score)
     return _cut(points, parts, merges, count)
 
 
@@ -80,7 +90,9 @@ def _partition(graph: Graph, bisect: Bisector, largest: int) -> Array:
 
     def connected(parts: Array) -> Array:
         inside = parts[graph.first] == parts[graph.second]
-        edges = coo_array((graph.weights[inside], (graph.first[inside], graph.second[inside])), shape=(graph.nodes,) * 2)
+        edges = coo_array(
+            (graph.weights[inside], (graph.first[inside], graph.second[inside])), shape=(graph.nodes,) * 2
+        )
         return np.asarray(connected_components(edges, directed=False)[1], int)
 
     parts = connected(np.zeros(graph.nodes, int))
@@ -98,29 +110,40 @@ def _members(parts: Array) -> list[Array]:
     return np.split(np.argsort(parts, kind="stable"), np.cumsum(np.bincount(parts))[:-1])
 
 
-def _merge(graph: Graph, parts: Array, bisect: Bisector | None) -> list[tuple[int, int, float]]:
+def _merge(
+    graph: Graph, parts: Array, bisect: Bisector, score: Callable[[Ties, Cluster, Cluster], float]
+) -> list[tuple[int, int, float]]:
     """Merge until no two clusters touch. Each merge makes a cluster with the next number after the parts'."""
-    score: Callable[[Ties, Cluster, Cluster], float] = original_score if bisect else improved_score
 
     def cluster(nodes: Array, inner: Ties) -> Cluster:
-        return Cluster(nodes, Ties(*bisect(nodes, 0.5)[1:]) if bisect and len(nodes) > 1 else inner)
+        check_cancelled()
+        return Cluster(nodes, inner, Ties(*bisect(nodes, 0.5)[1:]) if len(nodes) > 2 else inner)
 
     members = _members(parts)
     ends = np.sort([parts[graph.first], parts[graph.second]], axis=0)
     pairs, pair = np.unique(ends[0] * len(members) + ends[1], return_inverse=True)
     links: dict[int, dict[int, Ties]] = {part: {} for part in range(len(members))}
-    for key, weight, edges in zip(pairs.tolist(), np.bincount(pair, graph.weights).tolist(), np.bincount(pair).tolist(), strict=True):
+    for key, weight, edges in zip(
+        pairs.tolist(), np.bincount(pair, graph.weights).tolist(), np.bincount(pair).tolist(), strict=True
+    ):
         one, other = divmod(key, len(members))
         links[one][other] = links[other][one] = Ties(weight, edges)
     clusters = {part: cluster(nodes, links[part].pop(part, Ties(0, 0))) for part, nodes in enumerate(members)}
-    waiting = [(-score(ties, clusters[one], clusters[other]), one, other) for one in links for other, ties in links[one].items() if one < other]
+    waiting = [
+        (-score(ties, clusters[one], clusters[other]), one, other)
+        for one in links
+        for other, ties in links[one].items()
+        if one < other
+    ]
     heapq.heapify(waiting)
     merges: list[tuple[int, int, float]] = []
     while waiting:
         negated, one, other = heapq.heappop(waiting)
         if one in clusters and other in clusters:
             new, first, second = len(members) + len(merges), clusters.pop(one), clusters.pop(other)
-            clusters[new] = cluster(np.append(first.nodes, second.nodes), first.within.plus(second.within).plus(links[one][other]))
+            clusters[new] = cluster(
+                np.append(first.nodes, second.nodes), first.inner.plus(second.inner).plus(links[one][other])
+            )
             links[new] = {}
             for old in (one, other):
                 for neighbour, ties in links.pop(old).items():

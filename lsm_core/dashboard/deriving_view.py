@@ -39,17 +39,24 @@ def terrain_controls(study: Study) -> None:
                 roles.add_factor(document, derive, {"derive": derive, "from": elevation})
 
     st.toggle(
-        f"Recommended terrain set ({len(TERRAIN_SET)} "
-            "factors)", bool(study.spec.terrain_from), key=f"set {key}", on_change=toggle,
+        f"Recommended terrain set ({len(TERRAIN_SET)} factors)",
+        bool(study.spec.terrain_from),
+        key=f"set {key}",
+        on_change=toggle,
         help=(
             "Slope and topographic position at four scales, relief, wetness and more. They add more than any change "
             "of method."
         ),
-    )  # fmt: skip
+    )
     st.pills(
-        "Derive from the elevation model", list(DERIVATION_TITLES), selection_mode="multi", default=list(own),
-        format_func=DERIVATION_TITLES.__getitem__, key=key, on_change=choose,
-    )  # fmt: skip
+        "Derive from the elevation model",
+        list(DERIVATION_TITLES),
+        selection_mode="multi",
+        default=list(own),
+        format_func=DERIVATION_TITLES.__getitem__,
+        key=key,
+        on_change=choose,
+    )
 
 
 def combining_controls(study: Study, items: list[Item]) -> None:

@@ -84,9 +84,13 @@ def _file_row(study: Study, item: Item, use: roles.Use) -> None:
 
     choices = list(dict.fromkeys([use.role, *roles.roles_for(item)]))
     role.selectbox(
-        f"Use {plain(item.label)} as", choices, format_func=roles.ROLE_TITLES.__getitem__, key=key, on_change=change,
+        f"Use {plain(item.label)} as",
+        choices,
+        format_func=roles.ROLE_TITLES.__getitem__,
+        key=key,
+        on_change=change,
         label_visibility="collapsed",
-    )  # fmt: skip
+    )
     if use.keys is not None and not item.fault:
         with more:
             popover = st.popover("Details", key=f"details {key}", on_change="rerun", width="stretch")

@@ -12,7 +12,7 @@ from typing import Any
 from lsm_core.errors import InputError, explain
 from lsm_core.runtime.progress import CancelledError, Progress
 
-_REMEMBERED = 200
+_REMEMBERED = 40
 
 
 @dataclass

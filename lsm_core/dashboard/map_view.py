@@ -10,6 +10,7 @@ import streamlit as st
 
 from lsm_core.dashboard import web_maps
 from lsm_core.dashboard.text import AUC_HELP, interval_text, plain, show_notices
+from lsm_core.dashboard.why_view import why
 from lsm_core.errors import InputError
 from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, ZONE_STYLE, Style, factor_style, swatch, value_text
 from lsm_core.figures.web_map import BASE_MAPS, Overlay, cell_at
@@ -60,9 +61,12 @@ def map_with_legend(study: Study, outcome: Outcome, layer: str, base: str | None
         if landslides:
             st.html(swatch("#10151c", "Known landslide", "border-radius:50%;transform:scale(0.6)"))
         _figures(outcome)
-        _clicked_cell(study, outcome)
+        cell = _clicked_cell(study, outcome)
     with left:
         web_maps.show_map(outcome.grid, [*under, Overlay(url, opacity), *landslides], "map", base, clickable=True)
+    with st.container():
+        if cell is not None and outcome.current:
+            why(study, outcome, cell)
 
 
 def _layer(study: Study, outcome: Outcome, layer: str) -> tuple[str, str, Style]:
@@ -91,12 +95,13 @@ def _figures(outcome: Outcome) -> None:
         st.warning("This map cannot be told from chance. Do not rely on it.", icon=":material/warning:")
 
 
-def _clicked_cell(study: Study, outcome: Outcome) -> None:
+def _clicked_cell(study: Study, outcome: Outcome) -> int | None:
+    """Shows the values of the clicked cell, and returns it if it is mapped."""
     click = web_maps.last_click(outcome.grid, "map")
     cell = cell_at(outcome.grid, *click) if click else None
     if cell is None:
         st.caption("That spot is outside the grid." if click else "Click the map to read a cell's values.")
-        return
+        return None
     share, zone = outcome.value_at(SUSCEPTIBILITY, cell), outcome.value_at(ZONES, cell)
     x, y = outcome.grid.centres(np.array([cell]))
     rows = [("Cell centre", f"{x[0]:.0f}, {y[0]:.0f}")]
@@ -105,7 +110,8 @@ def _clicked_cell(study: Study, outcome: Outcome) -> None:
         if np.isnan(share)
         else [("Susceptibility", f"{share:.1%}"), ("Zone", ZONE_NAMES[int(zone) - 1])]
     )
-    for name in outcome.metrics["factors"] if outcome.current else ():
+    for fitted in outcome.metrics["factors"] if outcome.current else ():
+        name = outcome.metrics.get("map_with", {}).get(fitted, fitted)
         factor = study.library.factor(name)
         rows.append(
             (
@@ -118,6 +124,7 @@ def _clicked_cell(study: Study, outcome: Outcome) -> None:
         for label, value in rows
     )
     st.html(f'<table class="clicked-cell" style="width:100%;font-size:0.85rem">{cells}</table>')
+    return None if np.isnan(share) else cell
 
 
 def zone_table(outcome: Outcome) -> None:

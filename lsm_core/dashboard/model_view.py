@@ -9,13 +9,24 @@ import streamlit as st
 from lsm_core.dashboard.job_views import run_job, start_run
 from lsm_core.dashboard.option_form import option_form
 from lsm_core.dashboard.text import plain, show_fault
-from lsm_core.drafting.scenarios import add_scenario
+from lsm_core.drafting.scenarios import add_ladder, add_scenario
 from lsm_core.errors import InputError
 from lsm_core.methods.registry import METHODS
+from lsm_core.readers.numbers import parse_list
 from lsm_core.schema import ScenarioSpec, checked
 from lsm_core.study import Study
 
 _PAPERS = ("fr-ann", "chameleon", "ca-aqd")
+_ZONE_RULES = {
+    "natural": "Natural breaks",
+    "quantile": "Equal areas",
+    "landslides": "Target shares of landslides",
+    "breaks": "Typed breaks",
+}
+_ZONE_VALUES = {
+    "landslides": ("zone_shares", "% of landslides, from very low to very high"),
+    "breaks": ("zone_breaks", "Susceptibility in % at which each higher zone begins"),
+}
 
 
 def copy_into_form(spec: ScenarioSpec) -> None:
@@ -37,7 +48,9 @@ def scenario_form(study: Study) -> None:
         options = option_form(
             METHODS[method].options_type, start.options if method == start.method else {}, f"{key} {method}"
         )
+        options |= {"breaks": start.options["breaks"]} if "breaks" in start.options and method == start.method else {}
         with st.container(horizontal=True, vertical_alignment="bottom"):
+            zones = _zone_choice(start, key)
             seed = st.number_input(
                 "Seed", 0, 2**32 - 1, start.seed, key=f"{key} seed", width=160, help="The same seed gives the same map."
             )
@@ -57,9 +70,17 @@ def scenario_form(study: Study) -> None:
             "Scenario name", placeholder=suggested, key=f"{key} title", max_chars=100, width=420
         ).strip()
         pressed = st.button("Run", type="primary", icon=":material/play_arrow:", disabled=not factors, width=140)
+        ladder = method == "fr-ann" and st.button(
+            "Run the factor ladder",
+            disabled=len(factors) < 2,
+            help=(
+                "Tang et al.'s experiment: all these factors, then fewer by dropping the lowest weights, each "
+                "weighted and not."
+            ),
+        )
     if not factors:
         st.caption("Tick at least one factor.")
-    if pressed:
+    if pressed or ladder:
         table: dict[str, Any] = {
             "title": title or None,
             "method": method,
@@ -68,13 +89,36 @@ def scenario_form(study: Study) -> None:
             "options": options,
         }
         try:
-            spec = checked(ScenarioSpec, table, "")
-            name = add_scenario(study, spec, suggested)
+            spec = checked(ScenarioSpec, table | zones, "")
+            names = add_ladder(study, spec) if ladder else [add_scenario(study, spec, suggested)]
         except InputError as error:
             show_fault(error)
             return
         copy_into_form(spec)
-        run_and_follow(study, name, validate)
+        st.session_state["compare first"] = names if ladder else []
+        if ladder:
+            for name in names:
+                start_run(study, name)
+            st.switch_page("pages/compare.py")
+        run_and_follow(study, names[0], validate)
+
+
+def _zone_choice(start: ScenarioSpec, key: str) -> dict[str, Any]:
+    rule = st.selectbox(
+        "Zones",
+        list(_ZONE_RULES),
+        list(_ZONE_RULES).index(start.zones),
+        format_func=_ZONE_RULES.__getitem__,
+        key=f"{key} zones",
+        width=260,
+    )
+    if rule not in _ZONE_VALUES:
+        return {"zones": rule}
+    name, label = _ZONE_VALUES[rule]
+    text = st.text_input(
+        label, "; ".join(f"{100 * share:g}" for share in getattr(start, name)), key=f"{key} {name}", width=380
+    )
+    return {"zones": rule, name: (parse_list(text.replace("%", "")) / 100).round(6).tolist()}
 
 
 def _factor_boxes(study: Study, start: ScenarioSpec, key: str) -> list[str]:
@@ -103,11 +147,14 @@ def _method_choice(start: ScenarioSpec, key: str) -> str:
     others = [name for name in METHODS if name not in _PAPERS]
     choices = [*_PAPERS, *(["other"] if others else [])]
     method = st.radio(
-        "Method", choices, choices.index(start.method) if start.method in _PAPERS else len(choices) - 1,
+        "Method",
+        choices,
+        choices.index(start.method) if start.method in _PAPERS else len(choices) - 1,
         format_func=lambda name: METHODS[name].title if name in METHODS else "Another method",
         captions=[METHODS[name].summary if name in METHODS else "" for name in choices],
-        key=f"{key} method", label_visibility="collapsed",
-    )  # fmt: skip
+        key=f"{key} method",
+        label_visibility="collapsed",
+    )
     if method == "other":
         first = others.index(start.method) if start.method in others else 0
         method = st.selectbox(

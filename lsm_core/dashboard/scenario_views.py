@@ -104,10 +104,13 @@ def pick_outcome(done: dict[str, Outcome], label: str = "Scenario") -> Outcome:
         st.session_state["scenario"] = names[0]
     key = f"pick {st.session_state['scenario']} {len(names)}"
     st.selectbox(
-        label, names, names.index(st.session_state["scenario"]), key=key,
+        label,
+        names,
+        names.index(st.session_state["scenario"]),
+        key=key,
         format_func=lambda name: done[name].title + ("" if done[name].current else " (out of date)"),
         on_change=lambda: st.session_state.update(scenario=st.session_state[key]),
-    )  # fmt: skip
+    )
     return done[st.session_state["scenario"]]
 
 
@@ -121,3 +124,16 @@ def warn_if_stale(study: Study, outcome: Outcome) -> None:
         if st.button("Run again", type="primary", key=f"refresh {outcome.name}"):
             start_run(study, outcome.name)
             st.rerun()
+
+
+def chosen_outcome(study: Study, purpose: str) -> Outcome:
+    """Head a page that is about one scenario's result."""
+    with st.container():
+        done = finished(study, purpose)
+    with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+        with st.container(width=420):
+            outcome = pick_outcome(done)
+        auc = "" if outcome.result.auc is None else f", AUC {outcome.result.auc:.3f}"
+        st.caption(f"{outcome.method_title}{auc}")
+    warn_if_stale(study, outcome)
+    return outcome

@@ -60,6 +60,11 @@ def page_study(title: str) -> Study:
     return study
 
 
+def require_data(study: Study) -> None:
+    if not (study.spec.factors and study.spec.inventory and study.spec.inventory.path):
+        next_step("This page needs at least one factor and a file of landslides. Add them first.", "data", "Go to Data")
+
+
 def next_step(message: str, page: str, label: str) -> NoReturn:
     st.info(message, icon=":material/arrow_forward:")
     go_button(page, label)

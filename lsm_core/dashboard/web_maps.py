@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Callable
 from dataclasses import asdict
 
 import streamlit as st
@@ -10,19 +11,35 @@ from streamlit_folium import st_folium
 
 from lsm_core.dashboard.routes import ASSETS, tile_url
 from lsm_core.errors import InputError
-from lsm_core.factors.grid import Grid
+from lsm_core.factors.grid import Grid, Window
 from lsm_core.factors.layers import Layer
 from lsm_core.figures.styles import HILLSHADE_STYLE, Style
-from lsm_core.figures.tiles import OutlineTiles, RasterTiles, display_crs, viewable_blocks, viewable_result
+from lsm_core.figures.tiles import (
+    OutlineTiles,
+    RasterTiles,
+    display_crs,
+    viewable_blocks,
+    viewable_cells,
+    viewable_result,
+)
 from lsm_core.figures.web_map import Overlay, base_map, layer_group
+from lsm_core.runtime.arrays import Array
 from lsm_core.storage.cache import key_of
 from lsm_core.study import Study
 from lsm_core.study.outcomes import Outcome
 
 
+def blocks_url(study: Study, key: str, grid: Grid, block: Callable[[Window], Array], style: Style) -> str:
+    return tile_url(study.workspace, RasterTiles(viewable_blocks(study.workspace.cache, key, grid, block), style))
+
+
 def layer_url(study: Study, layer: Layer, style: Style) -> str:
-    file = viewable_blocks(study.workspace.cache, layer.key, layer.grid, layer.read)
-    return tile_url(study.workspace, RasterTiles(file, style))
+    return blocks_url(study, layer.key, layer.grid, layer.read, style)
+
+
+def cell_overlay(study: Study, grid: Grid, cells: list[int], colour: str) -> Overlay:
+    file = viewable_cells(study.workspace.cache, grid, cells)
+    return Overlay(tile_url(study.workspace, OutlineTiles(file, display_crs(grid), colour)))
 
 
 def result_url(study: Study, outcome: Outcome, file: str, style: Style) -> str:
@@ -30,11 +47,11 @@ def result_url(study: Study, outcome: Outcome, file: str, style: Style) -> str:
     return tile_url(study.workspace, RasterTiles(viewable, style))
 
 
-def hillshade(study: Study) -> list[Overlay]:
+def hillshade(study: Study, opacity: float = 1) -> list[Overlay]:
     """Empty if the study has no elevation model. An earlier result still shows when the data has since broken."""
     with contextlib.suppress(InputError):
         if order := study.library.from_elevation("hillshade"):
-            return [Overlay(layer_url(study, study.library.build(order), HILLSHADE_STYLE))]
+            return [Overlay(layer_url(study, study.library.build(order), HILLSHADE_STYLE), opacity)]
     return []
 
 

@@ -54,7 +54,7 @@ def initialise(folder: Path, workspace: Workspace) -> list[Item]:
     return items
 
 
-def add_uploads(study: Study, uploads: Iterable[tuple[str, IO[bytes]]]) -> list[str]:
+def add_uploads(study: Study, uploads: Iterable[tuple[str, IO[bytes]]], guess: bool = True) -> list[str]:
     """Store files in the study's folder and guess their roles. Returns a message for each file that was refused."""
     data = study.file.parent / DATA_FOLDER
     data.mkdir(exist_ok=True)
@@ -72,7 +72,8 @@ def add_uploads(study: Study, uploads: Iterable[tuple[str, IO[bytes]]]) -> list[
         usable_before = {item.path for item in _items_named(study, stems) if not item.fault}
         for file_path in staged.iterdir():
             _move_in(file_path, data)
-    _guess(study, [item for item in _items_named(study, stems) if item.path not in usable_before])
+    if guess:
+        _guess(study, [item for item in _items_named(study, stems) if item.path not in usable_before])
     return refusals
 
 

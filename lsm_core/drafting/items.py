@@ -44,7 +44,10 @@ class Item:
 
 def study_paths(study: StudySpec) -> list[str]:
     inventory = study.inventory
-    paths = [study.area, *([inventory.path, inventory.surveyed, inventory.stable] if inventory else [])]
+    paths = [
+        study.area,
+        *([inventory.path, inventory.surveyed, inventory.stable, inventory.second] if inventory else []),
+    ]
     return [path for path in (*paths, *(file for factor in study.factors.values() for file in factor.files)) if path]
 
 

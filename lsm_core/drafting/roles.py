@@ -10,7 +10,7 @@ from typing import Any
 from lsm_core.drafting.items import Item
 from lsm_core.readers import names
 from lsm_core.readers.gauges import MONTHS
-from lsm_core.schema import Reading, StudySpec
+from lsm_core.schema import FactorSpec, Reading, StudySpec
 from lsm_core.storage.study_file import Document
 
 ROLE_TITLES = {
@@ -27,13 +27,15 @@ ROLE_TITLES = {
     "area": "Study area",
     "surveyed": "Surveyed area",
     "stable": "Stable ground",
+    "second": "Second inventory, for testing",
     "unused": "Not used",
 }
+_BESIDE_INVENTORY = ("surveyed", "stable", "second")
 _ROLES_BY_FORM = {
     "raster": ("elevation", "continuous", "categorical", "circular", "distance", "landslides", "area", "surveyed"),
-    "point": ("landslides", "distance", "density", "gauges", "stable"),
+    "point": ("landslides", "distance", "density", "gauges", "stable", "second"),
     "line": ("distance", "density", "landslides"),
-    "polygon": ("landslides", "categorical", "continuous", "distance", "area", "surveyed", "stable"),
+    "polygon": ("landslides", "categorical", "continuous", "distance", "area", "surveyed", "stable", "second"),
 }
 
 
@@ -73,9 +75,7 @@ def use_of(item: Item, study: StudySpec, elevation: str | None = None) -> Use:
             guessed = item.facts.get("kind", "categorical")
             role = "bound" if spec.lower else "band" if spec.derive == "ndvi" else spec.derive or spec.kind or guessed
             return Use("elevation" if name == elevation else role, name, spec)
-    outlines = {"area": study.area} | (
-        {"surveyed": inventory.surveyed, "stable": inventory.stable} if inventory else {}
-    )
+    outlines = {"area": study.area} | ({key: getattr(inventory, key) for key in _BESIDE_INVENTORY} if inventory else {})
     return Use(next((role for role, path in outlines.items() if _same(path, _place(item))), "unused"))
 
 
@@ -104,7 +104,7 @@ def remove_factor(document: Document, name: str) -> None:
 
 def release(document: Document, item: Item, use: Use) -> None:
     if use.role == "landslides":
-        for key in [key for key in document["inventory"] if key not in ("surveyed", "stable")]:
+        for key in [key for key in document["inventory"] if key not in _BESIDE_INVENTORY]:
             del document["inventory"][key]
     elif use.factor:
         factors = document["factors"]
@@ -120,7 +120,7 @@ def assign(document: Document, item: Item, role: str, name: str | None = None) -
     table: dict[str, Any] = {"path": item.path, **item.keys}
     if role == "area":
         document["area"] = _place(item)
-    elif role in ("landslides", "surveyed", "stable"):
+    elif role in ("landslides", *_BESIDE_INVENTORY):
         document.setdefault("inventory", {})
         if role == "landslides":
             release(document, item, Use("landslides"))
@@ -175,3 +175,9 @@ def set_keys(document: Document, use: Use, keys: dict[str, Any]) -> None:
             table.pop(key, None)
         else:
             table[key] = value
+
+
+def set_breaks(document: Document, name: str, spec: FactorSpec, breaks: str | list[float]) -> None:
+    """A factor of the terrain set is written out first, so that it has a table to hold its breaks."""
+    document["factors"].setdefault(name, spec.plain())
+    set_keys(document, Use("", name), {"breaks": None if breaks == "quantile" else breaks})

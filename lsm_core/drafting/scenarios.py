@@ -12,15 +12,25 @@ def _settings(spec: ScenarioSpec) -> dict[str, object]:
     return spec.model_dump(exclude={"title", "factors"}) | {"factors": sorted(spec.factors or ())}
 
 
+def find_scenario(study: Study, spec: ScenarioSpec) -> str | None:
+    same = (
+        name
+        for name, other in study.spec.scenarios.items()
+        if _settings(other) == _settings(spec) and spec.title in (None, other.title)
+    )
+    return next(same, None)
+
+
 def add_scenario(study: Study, spec: ScenarioSpec, suggested_title: str) -> str:
     """Returns the scenario's name. Settings that a scenario already has, with no new title, make no second one."""
     study.checked_scenario("new", spec)
-    for name, existing in study.spec.scenarios.items():
-        if _settings(existing) == _settings(spec) and spec.title in (None, existing.title):
-            return name
+    if existing := find_scenario(study, spec):
+        return existing
     with study.editing() as document:
         document.setdefault("scenarios", {})
         scenarios = document["scenarios"]
+        if not scenarios and study.result("default"):  # It exists only by default, and would be lost from view.
+            scenarios["default"] = {"method": ScenarioSpec().method}
         titles = {table.get("title", name) for name, table in scenarios.items()}
         wanted = spec.title or suggested_title
         title = next(
@@ -47,3 +57,44 @@ def delete_scenario(study: Study, name: str) -> None:
     with study.editing() as document:
         document.get("scenarios", {}).pop(name, None)
     study.results.delete(name)
+
+
+def ladder_sizes(count: int) -> list[int]:
+    """Tang et al. keep 8, 6, 5 and 4 of eight factors. Other numbers of factors keep the same shares."""
+    return sorted({max(1, int(count * eighths / 8 + 0.5)) for eighths in (8, 6, 5, 4)}, reverse=True)
+
+
+def add_ladder(study: Study, base: ScenarioSpec) -> list[str]:
+    """FR+ANN on fewer and fewer of the base's factors, each weighted and not. Returns the scenarios' names."""
+    count = len(base.factors or study.library.specs)
+    shared = {key: value for key, value in base.options.items() if key not in ("keep", "weighted")}
+    form = " as published" * bool(shared.get("as_published"))
+    return [
+        add_scenario(
+            study,
+            base.model_copy(
+                update={
+                    "title": None,
+                    "options": shared
+                    | ({"keep": size} if size < count else {})
+                    | ({} if weighted else {"weighted": False}),
+                }
+            ),
+            f"Top {size} of {count}, {'weighted' if weighted else 'unweighted'}{form}",
+        )
+        for size in ladder_sizes(count)
+        for weighted in (True, False)
+    ]
+
+
+def choose_zone(study: Study, name: str, grouping: str, group: int, zone: int | None, reason: str) -> None:
+    """Set one group's zone by hand, or with no `zone` give it back to the model."""
+    if zone and not reason.strip():
+        raise InputError("Give a reason. It is saved with the scenario, and shown with its map.")
+    with study.editing() as document:
+        scenario = document["scenarios"][name]
+        options = study.scenario(name).options.plain()
+        choices = {key: choice for key, choice in options.pop("choices", {}).items() if key != str(group)}
+        choices |= {str(group): {"zone": zone, "reason": reason.strip()}} if zone else {}
+        options.pop("grouping", None)
+        scenario["options"] = options | ({"grouping": grouping, "choices": choices} if choices else {})

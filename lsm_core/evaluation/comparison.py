@@ -53,5 +53,5 @@ class Difference:
 def paired_difference(result: HeldOut, reference: HeldOut) -> Difference:
     """Both are resampled by the same blocks, so what they have in common cancels."""
     first, second = on_shared_cells([result, reference])
-    (effects, sizes), (reference_effects, _) = first.block_effects(), second.block_effects()
+    (effects, sizes), (reference_effects, _) = first.block_effects, second.block_effects
     return Difference(first.roc.auc - second.roc.auc, margin_of(effects - reference_effects, sizes))

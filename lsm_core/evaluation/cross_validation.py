@@ -14,7 +14,6 @@ from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.runtime.threads import map_in_order
 from lsm_core.sampling.folds import BLOCKS_PER_FOLD, Regions
-from lsm_core.sampling.landslides import Landslides
 from lsm_core.sampling.samples import Cells, Samples
 
 Fit = Callable[[Samples], Fitted]
@@ -28,10 +27,17 @@ class Split:
     blocks: tuple[Array, ...]
 
     @staticmethod
-    def spatial(regions: Regions, samples: Samples, landslides: Landslides) -> Split:
+    def spatial(regions: Regions, samples: Samples) -> Split:
         others = (regions.blocks_of_cells(cells.cells) for cells in (samples.ground, samples.stable))
-        blocks = (regions.blocks_of_landslides(landslides), *others)
+        blocks = (regions.blocks_of_landslides(samples.landslides.owners, samples.landslides.cells), *others)
         return Split(tuple(block // BLOCKS_PER_FOLD for block in blocks), blocks)
+
+    def shuffled(self, samples: Samples, count: int, random: np.random.Generator) -> Split:
+        """Whole landslides and single cells of ground, dealt into `count` folds at random."""
+        dealt = (
+            random.permutation(cells.owners.max(initial=0) + 1)[cells.owners] % count for cells in parts_of(samples)
+        )
+        return Split(tuple(dealt), self.blocks)
 
     def tested(self) -> list[int]:
         return [int(fold) for fold in np.intersect1d(self.folds[0], self.folds[1]) if fold >= 0]
@@ -49,7 +55,7 @@ def parts_of(samples: Samples) -> tuple[Cells, Cells, Cells]:
 
 def cross_validate(fit: Fit, samples: Samples, split: Split, progress: Progress = SILENT) -> HeldOut:
     folds = split.tested()
-    if len(folds) < 2:
+    if not folds or any(np.all(part == folds[0]) for part in split.folds[:2]):
         raise UnusableDataError(
             "These factors have data in too small a part of the area for the folds to test each other. Leave out the "
             'factor with the smallest footprint, or set "area" to that footprint.'
@@ -74,6 +80,7 @@ def scored(fitted: Fitted, cells: Cells, fold: int, blocks: Array) -> Scored:
         np.full(len(cells), fold, np.int16),
         blocks.astype(np.int16),
         scores,
+        fitted.scale(scores),
         fitted.zones(scores),
     )
 

@@ -23,6 +23,7 @@ class Scored:
     folds: Array
     blocks: Array
     scores: Array
+    susceptibility: Array
     zones: Array
 
     def __len__(self) -> int:
@@ -76,6 +77,14 @@ class HeldOut:
         return shares
 
     @cached_property
+    def landslide_shares(self) -> Array:
+        return self.shares(self.landslides)
+
+    @cached_property
+    def ground_shares(self) -> Array:
+        return self.shares(self.ground)
+
+    @cached_property
     def ground_weights(self) -> Array:
         """Each fold's ground weighs as much as its landslides, so that a large, quiet fold cannot flatter the curve."""
         folds = self.ground.folds
@@ -84,18 +93,17 @@ class HeldOut:
 
     @cached_property
     def roc(self) -> Roc:
-        return Roc.of(
-            self.shares(self.landslides), self.shares(self.ground), self.landslides.weights, self.ground_weights
-        )
+        return Roc.of(self.landslide_shares, self.ground_shares, self.landslides.weights, self.ground_weights)
 
     def fold_aucs(self) -> dict[int, float]:
         weights, folds = self.landslides.weights, self.landslides.folds
-        shares = self.shares(self.landslides)
+        shares = self.landslide_shares
         return {
             int(fold): float(np.average(shares[folds == fold], weights=weights[folds == fold]))
             for fold in np.unique(folds)
         }
 
+    @cached_property
     def block_effects(self) -> tuple[Array, Array]:
         """For each spatial block, how far it pulls the AUC from its value, and its share of the landslides."""
         roc, landslides, ground = self.roc, self.landslides, self.ground
@@ -114,7 +122,7 @@ class HeldOut:
         )
 
     def interval(self) -> tuple[float, float]:
-        margin = margin_of(*self.block_effects())
+        margin = margin_of(*self.block_effects)
         return max(self.roc.auc - margin, 0.0), min(self.roc.auc + margin, 1.0)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
 
 import ckmeans
 import numpy as np
@@ -14,7 +13,6 @@ from lsm_core.factors.table import Factor
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.compiled import kernel
 
-BreakRule = Literal["quantile", "equal", "natural"]
 DIRECTIONS = ("North", "North-east", "East", "South-east", "South", "South-west", "West", "North-west")
 _NATURAL_POINTS = 2000
 _TILE = 2048
@@ -41,9 +39,7 @@ class Classes:
         _add_steps(values, self.edges, scores[self.of_step].astype(np.float32), total)
 
 
-def classes_of(
-    factor: Factor, values: Array, count: int = 8, rule: BreakRule | Sequence[float] = "quantile"
-) -> Classes:
+def classes_of(factor: Factor, values: Array, count: int = 8, rule: str | Sequence[float] = "quantile") -> Classes:
     """Each class includes its lower bound, and the outer two are open-ended. `rule` may list the breaks."""
     if factor.kind == "categorical":
         codes = np.array(list(factor.categories), np.float32)

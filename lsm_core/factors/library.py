@@ -105,7 +105,7 @@ class FactorLibrary:
     def factor(self, name: str) -> Factor:
         levels = self.layers(name)[0].facts.get("levels", [])
         unit = "m" if name == self.plan.elevation else UNITS.get(self.specs[name].derive or "", "")
-        return Factor(name, self.kind(name), self.title(name), unit, dict(levels))
+        return Factor(name, self.kind(name), self.title(name), unit, dict(levels), self.specs[name].breaks)
 
     def stack(self, factor_names: Sequence[str], progress: Progress = SILENT) -> Stack:
         layers = [

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,7 @@ from lsm_core.factors.grid import Grid, Window, shape_of
 from lsm_core.factors.layers import Layer
 from lsm_core.factors.table import Factor, Table
 from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.threads import chunks
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,17 @@ class Stack:
             missing |= np.isnan(mask.read(window))
         table = Table(self.factors, values.reshape(len(values), -1))
         return table.rows(~missing.ravel()) if missing.any() else table, ~missing
+
+    def blocks_of(self, compute: Callable[[Table], Array]) -> Callable[[Window], Array]:
+        """Turns a function of the mapped cells into one of windows, with NaN elsewhere."""
+
+        def block(window: Window) -> Array:
+            table, mapped = self.read(window)
+            values = np.full(mapped.shape, np.nan, np.float32)
+            values[mapped] = np.concatenate([[], *(compute(table.rows(rows)) for rows in chunks(len(table), 2**15))])
+            return values
+
+        return block
 
     def take(self, cells: Array) -> Table:
         """The values at any cells, with NaN where one is missing."""

@@ -21,6 +21,7 @@ class Factor:
     title: str = ""
     unit: str = ""
     categories: dict[float, str] = field(default_factory=dict)
+    breaks: str | list[float] | None = None
 
     @property
     def columns(self) -> int:
@@ -73,6 +74,12 @@ class Table:
         if factors == self.factors:
             return self
         return Table(factors, np.vstack([self.values[self.columns_of(factor)] for factor in factors]))
+
+    def with_factor(self, factor: Factor, values: Array) -> Table:
+        """A copy with other values for one factor."""
+        changed = self.values.copy()
+        changed[self.columns_of(factor)] = values
+        return Table(self.factors, changed)
 
     @staticmethod
     def joined(tables: Sequence[Table]) -> Table:

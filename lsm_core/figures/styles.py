@@ -17,9 +17,23 @@ from lsm_core.runtime.arrays import Array
 
 # Okabe and Ito's colours, then Paul Tol's muted ones.
 DISTINCT = (
-    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442",
-    "#332288", "#88ccee", "#117733", "#999933", "#882255", "#ddcc77", "#aa4499", "#44aa99", "#cc6677",
-)  # fmt: skip
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#56b4e9",
+    "#d55e00",
+    "#f0e442",
+    "#332288",
+    "#88ccee",
+    "#117733",
+    "#999933",
+    "#882255",
+    "#ddcc77",
+    "#aa4499",
+    "#44aa99",
+    "#cc6677",
+)
 GREY = "#8a8f98"
 HIGHLIGHT = "#0072b2"
 _LEGEND_CLASSES = 24
@@ -77,7 +91,23 @@ class Swatches:
         return "".join(rows[:_LEGEND_CLASSES]) + more
 
 
-Style = Ramp | Swatches
+@dataclass(frozen=True)
+class Hatching:
+    """Diagonal lines over the cells that are 1."""
+
+    def paint(self, values: Array) -> Array:
+        rows, columns = np.indices(values.shape)
+        stripes = np.where(((rows + columns) % 8 < 2)[..., None], [16, 21, 28, 255], [255, 255, 255, 110])
+        return np.asarray(stripes * (values == 1)[..., None], np.uint8)
+
+    def legend(self) -> str:
+        return swatch(
+            "repeating-linear-gradient(135deg,#10151c 0 2px,#fff 2px 6px)",
+            "Unlike any ground that the model learned from",
+        )
+
+
+Style = Ramp | Swatches | Hatching
 
 
 def swatch(colour: str, label: str, shape: str = "border-radius:3px") -> str:

@@ -47,6 +47,16 @@ def viewable_blocks(cache: Cache, key: str, grid: Grid, block: Callable[[Window]
     return cache.entry(key_of("view", key), build).folder / _VIEW
 
 
+def viewable_cells(cache: Cache, grid: Grid, cells: list[int]) -> Path:
+    def build(folder: Path) -> dict[str, Any]:
+        (folder / "cells.wkb").write_bytes(
+            shapely.to_wkb(shapely.multipoints(np.column_stack(grid.centres(np.array(cells)))))
+        )
+        return {}
+
+    return cache.entry(key_of("cells", grid, cells), build).folder / "cells.wkb"
+
+
 def viewable_result(cache: Cache, file: Path, grid: Grid) -> Path:
     def build(folder: Path) -> dict[str, Any]:
         with rasterio.open(shutil.copyfile(file, folder / _VIEW), "r+") as dataset:

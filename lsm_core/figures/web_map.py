@@ -22,17 +22,23 @@ _MOST_ZOOM = 21
 _STYLE = """<style>
 .leaflet-container { background: #8881 !important; border-radius: 8px; cursor: crosshair !important; font-size: 12px; }
 .leaflet-tile { mix-blend-mode: normal !important; }
-.multiplied { mix-blend-mode: multiply; }
+.swipe { position: absolute; z-index: 800; top: 50%; left: -14px; width: calc(100% + 28px); height: 0; margin: 0;
+         appearance: none; display: none; }
+.swipe::-webkit-slider-thumb { appearance: none; width: 28px; height: 28px; border-radius: 50%; background: #fff;
+         border: 3px solid #10151c; cursor: ew-resize; }
+.swipe::-moz-range-thumb { width: 22px; height: 22px; border-radius: 50%; background: #fff; border: 3px solid #10151c; }
+.swipe-line { position: absolute; z-index: 799; top: 0; bottom: 0; width: 2px; background: #10151c; display: none; }
+.leaflet-container:has(.swiped) :is(.swipe, .swipe-line) { display: block; }
 </style>"""
 
 
 @dataclass(frozen=True)
 class Overlay:
-    """`url` is a tile address with {z}, {x} and {y}. A `multiplied` overlay tints what is under it."""
+    """`url` is a tile address with {z}, {x} and {y}. With a `side`, left or right, it is under the swipe."""
 
     url: str
     opacity: float = 1.0
-    multiplied: bool = False
+    side: str = ""
 
 
 def corners_of(grid: Grid) -> list[list[float]]:
@@ -51,7 +57,7 @@ def base_map(grid: Grid, assets: str) -> folium.Map:
 
 
 class _Fitted(folium.MacroElement):  # type: ignore[misc]
-    """Adds the scale bar and fits the view. A frame has no width until it is laid out, so the fit waits for one."""
+    """Adds the scale bar and the swipe, and fits the view once the frame has been given a width."""
 
     _template = folium.template.Template("""
         {% macro script(this, kwargs) %}
@@ -66,6 +72,20 @@ class _Fitted(folium.MacroElement):  # type: ignore[misc]
                     map.fitBounds({{ this.corners|tojson }}, {animate: false});
                 }
             }).observe(map.getContainer());
+            var line = L.DomUtil.create("div", "swipe-line", map.getContainer());
+            var handle = L.DomUtil.create("input", "swipe", map.getContainer());
+            Object.assign(handle, {type: "range", min: 0, max: 100, value: 50, ariaLabel: "Swipe"});
+            L.DomEvent.disableClickPropagation(handle);
+            function swipe() {
+                var x = map.getSize().x * handle.value / 100, cut = map.containerPointToLayerPoint([x, 0]).x;
+                line.style.left = x - 1 + "px";
+                document.querySelectorAll(".swiped").forEach(function (layer) {
+                    var left = layer.classList.contains("left");
+                    layer.style.clip = `rect(-1e6px, ${left ? cut : 1e6}px, 1e6px, ${left ? -1e6 : cut}px)`;
+                });
+            }
+            handle.addEventListener("input", swipe);
+            map.on("move resize layeradd", swipe);
         })({{ this._parent.get_name() }});
         {% endmacro %}
     """)
@@ -85,9 +105,15 @@ def layer_group(
         folium.TileLayer(url, attr=credit, max_zoom=_MOST_ZOOM, max_native_zoom=18).add_to(group)
     for order, overlay in enumerate(overlays, 2):
         folium.TileLayer(
-            overlay.url, attr=" ", opacity=overlay.opacity, max_zoom=_MOST_ZOOM, max_native_zoom=_MOST_ZOOM,
-            bounds=corners_of(grid), z_index=order, class_name="multiplied" if overlay.multiplied else "",
-        ).add_to(group)  # fmt: skip
+            overlay.url,
+            attr=" ",
+            opacity=overlay.opacity,
+            max_zoom=_MOST_ZOOM,
+            max_native_zoom=_MOST_ZOOM,
+            bounds=corners_of(grid),
+            z_index=order,
+            class_name=overlay.side and f"swiped {overlay.side}",
+        ).add_to(group)
     if marker:
         folium.CircleMarker(marker, radius=7, color="#0072b2", weight=3, interactive=False).add_to(group)
     return group

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from lsm_core.factors.classes import breaks_of, zones_of
+from lsm_core.factors.table import Table
 from lsm_core.mapping.scale import Scale
 from lsm_core.methods.base import Model
 from lsm_core.runtime.arrays import Array
@@ -28,6 +30,17 @@ class Fitted:
         scores = model.score(samples.ground.table)
         own = model.zone_breaks()
         return Fitted(model, Scale.of(scores), breaks_of(scores, len(ZONE_NAMES), "natural") if own is None else own)
+
+    def cut_at(self, shares: Sequence[float], samples: Samples) -> Fitted:
+        """With zones that begin at these values of the susceptibility."""
+        scores = np.unique(self.model.score(samples.ground.table))
+        return replace(
+            self,
+            breaks=np.append(scores, np.float32(np.inf))[np.searchsorted(self.scale(scores), shares)].clip(max=3e38),
+        )
+
+    def susceptibility(self, table: Table) -> Array:
+        return self.scale(self.model.score(table))
 
     def zones(self, index: Array) -> Array:
         return zones_of(index, self.breaks)

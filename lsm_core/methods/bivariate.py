@@ -53,11 +53,16 @@ class FrequencyRatio(BivariateMethod):
 class WeightsOfEvidence(BivariateMethod):
     name = "woe"
     title = "Weights of evidence"
-    summary = "Adds up, over the factors, each class's contrast: the log odds ratio of a landslide inside and outside it."
+    summary = (
+        "Adds up, over the factors, each class's contrast: the log odds ratio of a landslide inside and outside it."
+    )
     index_name = "Sum of contrasts"
 
     def rate(self, landslides: Array, shares: Array) -> Array:
         # Half a landslide in each of the four counts keeps the logarithms finite.
         total = landslides.sum()
         expected = total * shares
-        return np.asarray(np.log((landslides + 0.5) / (expected + 0.5)) - np.log((total - landslides + 0.5) / (total - expected + 0.5)))
+        return np.asarray(
+            np.log((landslides + 0.5) / (expected + 0.5))
+            - np.log((total - landslides + 0.5) / (total - expected + 0.5))
+        )

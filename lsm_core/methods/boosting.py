@@ -18,13 +18,13 @@ _LEAF_WEIGHT = 8
 
 
 class BoostingOptions(Options):
-    trees: int = Field(200, ge=1, le=5000, title="Trees")
+    trees: int = Field(default=200, ge=1, le=5000, title="Trees")
     """How many trees are added, each correcting those before it."""
 
-    depth: int | None = Field(None, ge=1, le=10, title="Depth")
+    depth: int | None = Field(default=None, ge=1, le=10, title="Depth")
     """How many factors can act together in one tree. Default: from 2 to 5, by the number of landslides."""
 
-    rate: float = Field(0.03, ge=0.001, le=1, title="Learning rate")
+    rate: float = Field(default=0.03, ge=0.001, le=1, title="Learning rate")
     """How much of each tree's correction is taken."""
 
 

@@ -17,7 +17,7 @@ def _groups_of(points: Array, centres: Array) -> tuple[Array, Prototypes]:
 
 
 class KMeansOptions(GroupOptions):
-    starts: int = Field(3, ge=1, le=100, title="Starts")
+    starts: int = Field(default=3, ge=1, le=100, title="Starts")
     """K-means is run from so many k-means++ starts, and the tightest result is kept."""
 
 
@@ -32,7 +32,7 @@ class KMeansMethod(GroupMethod[KMeansOptions]):
 
 
 class FuzzyOptions(GroupOptions):
-    rounds: int = Field(30, ge=1, le=1000, title="Rounds")
+    rounds: int = Field(default=30, ge=1, le=1000, title="Rounds")
     """The most rounds of updating memberships and centres."""
 
 
@@ -48,10 +48,10 @@ class FuzzyMethod(GroupMethod[FuzzyOptions]):
 
 
 class SwarmOptions(GroupOptions):
-    particles: int = Field(10, ge=2, le=100, title="Particles")
+    particles: int = Field(default=10, ge=2, le=100, title="Particles")
     """Each particle is a full set of centres. One starts from K-means."""
 
-    rounds: int = Field(20, ge=1, le=1000, title="Rounds")
+    rounds: int = Field(default=20, ge=1, le=1000, title="Rounds")
     """How many times the swarm moves."""
 
 
@@ -62,4 +62,6 @@ class SwarmMethod(GroupMethod[SwarmOptions]):
     options_type = SwarmOptions
 
     def cluster(self, points: Array) -> tuple[Array, Prototypes]:
-        return _groups_of(points, swarm_centres(points, self.count, self.random(), self.options.particles, self.options.rounds))
+        return _groups_of(
+            points, swarm_centres(points, self.count, self.random(), self.options.particles, self.options.rounds)
+        )

@@ -18,10 +18,10 @@ _COUNT_TOLERANCE = 0.1
 
 
 class ChameleonOptions(GroupOptions):
-    neighbours: int = Field(15, ge=2, le=100, title="Neighbours")
+    neighbours: int = Field(default=15, ge=2, le=100, title="Neighbours")
     """How many of its nearest cells each cell is joined to in the graph."""
 
-    merging: Annotated[Merging, AnyCase] = Field("modularity", title="Merging")
+    merging: Annotated[Merging, AnyCase] = Field(default="modularity", title="Merging")
     """Mao et al.'s merging by structural equivalence and modularity, or Karypis et al.'s two phases."""
 
 

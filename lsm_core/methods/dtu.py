@@ -75,8 +75,14 @@ class Test:
         if self.factor.kind != "interval":
             return [records.part(lower <= self.threshold), records.part(lower > self.threshold)]
         left = left_share(lower, upper, self.threshold)
-        sides = ((left, [lower, np.minimum(upper, self.threshold)]), (1 - left, [np.maximum(lower, self.threshold), upper]))
-        return [replace(records, narrowed=records.narrowed | {self.factor.name: np.array(bounds)}).part(shares) for shares, bounds in sides]
+        sides = (
+            (left, [lower, np.minimum(upper, self.threshold)]),
+            (1 - left, [np.maximum(lower, self.threshold), upper]),
+        )
+        return [
+            replace(records, narrowed=records.narrowed | {self.factor.name: np.array(bounds)}).part(shares)
+            for shares, bounds in sides
+        ]
 
 
 @dataclass
@@ -105,13 +111,20 @@ def grow(records: Records, targets: Array, depth: int, least: float) -> Node:
     check_cancelled()
     classes = np.column_stack([~targets[records.rows], targets[records.rows]]) * records.weights[:, None]
     chance = float(classes[:, 1].sum() / classes.sum())
-    found = [best for factor in records.table.factors if depth and 0 < chance < 1 and (best := _best_test(factor, records, classes, least))]
+    found = [
+        best
+        for factor in records.table.factors
+        if depth and 0 < chance < 1 and (best := _best_test(factor, records, classes, least))
+    ]
     if not found:
         return Node(chance)
     # As in C4.5, the ratio decides only among tests of at least average gain, or it would favour slivers.
     average = np.mean([gain for gain, _, _ in found]) - 1e-12
     test = max((candidate for candidate in found if candidate[0] >= average), key=lambda candidate: candidate[1])[2]
-    children = [grow(branch, targets, depth - 1, least) if branch.weights.sum() > max(least - 1e-9, 0) else None for branch in test.branches(records)]
+    children = [
+        grow(branch, targets, depth - 1, least) if branch.weights.sum() > max(least - 1e-9, 0) else None
+        for branch in test.branches(records)
+    ]
     return Node(chance, test, children)
 
 
@@ -119,11 +132,17 @@ def _best_test(factor: Factor, records: Records, classes: Array, least: float) -
     lower, upper = records.bounds(factor)
     if factor.kind in ("categorical", "circular"):
         levels = classes_of(factor, lower)
-        tests, branches = [Test(factor, levels=levels)], ((levels.classify(lower) == np.arange(len(levels))[:, None]) @ classes)[None]
+        tests, branches = (
+            [Test(factor, levels=levels)],
+            ((levels.classify(lower) == np.arange(len(levels))[:, None]) @ classes)[None],
+        )
     else:
         thresholds = evenly_spaced(np.unique([lower, upper]), _CANDIDATES)
         left = left_share(lower, upper, thresholds[:, None]) @ classes
-        tests, branches = [Test(factor, float(threshold)) for threshold in thresholds], np.stack([left, classes.sum(axis=0) - left], axis=1)
+        tests, branches = (
+            [Test(factor, float(threshold)) for threshold in thresholds],
+            np.stack([left, classes.sum(axis=0) - left], axis=1),
+        )
     gains, ratios = gain_and_ratio(branches.clip(0))
     allowed = (gains > 1e-9) & ((branches.sum(axis=2) >= least - 1e-9).sum(axis=1) >= 2)
     best = int(np.where(allowed, ratios.round(9), -1).argmax())
@@ -131,11 +150,11 @@ def _best_test(factor: Factor, records: Records, classes: Array, least: float) -
 
 
 class DtuOptions(Options):
-    depth: int = Field(10, ge=1, le=20, title="Depth")
+    depth: int = Field(default=10, ge=1, le=20, title="Depth")
     """The most tests from the root to a leaf."""
 
-    leaf_share: float = Field(0.04, ge=0, le=0.5, title="Smallest branch")
-    """The least share of the training weight in a branch, and never under two landslides' worth. The tree is not pruned."""
+    leaf_share: float = Field(default=0.04, ge=0, le=0.5, title="Smallest branch")
+    """The least share of the training weight in a branch, and never under two landslides' worth."""
 
 
 class Dtu(Method[DtuOptions]):
@@ -148,4 +167,6 @@ class Dtu(Method[DtuOptions]):
     def fit(self, samples: Samples) -> Model:
         training = Training.draw(samples, self.random(), _MOST_LANDSLIDES, _GROUND)
         records = Records(training.table, np.arange(len(training.table)), training.weights)
-        return grow(records, training.targets, self.options.depth, max(2, self.options.leaf_share * training.weights.sum()))
+        return grow(
+            records, training.targets, self.options.depth, max(2, self.options.leaf_share * training.weights.sum())
+        )

@@ -26,7 +26,9 @@ class Blend(Model):
     spreads: list[float]
 
     def score(self, table: Table) -> Array:
-        scores = [member.score(table) / np.float32(spread) for member, spread in zip(self.members, self.spreads, strict=True)]
+        scores = [
+            member.score(table) / np.float32(spread) for member, spread in zip(self.members, self.spreads, strict=True)
+        ]
         return np.asarray(np.mean(scores, axis=0))
 
 
@@ -37,7 +39,12 @@ class Ensemble(Method[Options]):
     index_name = "Mean standardised score"
 
     def fit(self, samples: Samples) -> Model:
-        fits = (self._extra_trees, Boosting(BoostingOptions(), self.area, self.seed).fit, self._machine, Gam(GamOptions(), self.area, self.seed).fit)
+        fits = (
+            self._extra_trees,
+            Boosting(BoostingOptions(), self.area, self.seed).fit,
+            self._machine,
+            Gam(GamOptions(), self.area, self.seed).fit,
+        )
         members = list(map_in_order(lambda fit: fit(samples), fits))
         ground = samples.ground.table.rows(slice(5000))
         return Blend(members, [float(member.score(ground).std()) or 1.0 for member in members])

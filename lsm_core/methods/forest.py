@@ -8,10 +8,10 @@ from typing import Any
 from pydantic import Field
 
 from lsm_core.factors.table import Table
-from lsm_core.runtime.arrays import Array
 from lsm_core.methods.base import Method, Model, Options
 from lsm_core.methods.training import DesignModel, Training, standard_design
 from lsm_core.methods.trees import Trees
+from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.threads import chunks, map_in_order
 from lsm_core.sampling.samples import Samples
 
@@ -20,10 +20,10 @@ _TREES_PER_DRAW = 25
 
 
 class ForestOptions(Options):
-    trees: int = Field(500, ge=1, le=5000, title="Trees")
+    trees: int = Field(default=500, ge=1, le=5000, title="Trees")
     """More trees give a steadier map, and take longer."""
 
-    leaf: int = Field(5, ge=1, le=1000, title="Smallest leaf")
+    leaf: int = Field(default=5, ge=1, le=1000, title="Smallest leaf")
     """The fewest training cells in a leaf. With 1, the map shows a bright dot on every known landslide."""
 
 
@@ -39,7 +39,9 @@ class RandomForest(Method[ForestOptions]):
         return DesignModel(design, grow_forest(self, samples, design, self.options.trees, self.options.leaf))
 
 
-def grow_forest(method: Method[Any], samples: Samples, design: Callable[[Table], Array], count: int, leaf: int, extra: bool = False) -> Trees:
+def grow_forest(
+    method: Method[Any], samples: Samples, design: Callable[[Table], Array], count: int, leaf: int, extra: bool = False
+) -> Trees:
     """Each batch of trees gets fresh ground, so the forest sees far more of it than one balanced draw holds."""
     from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 

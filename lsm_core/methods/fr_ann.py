@@ -17,6 +17,7 @@ from lsm_core.methods.ratings import (
     AdditiveModel,
     ClassOptions,
     Rated,
+    class_nearness,
     class_totals,
     published_ratings,
     smoothed_ratings,
@@ -32,24 +33,27 @@ _TRAINING_CELLS = 512
 
 
 class FrAnnOptions(ClassOptions):
-    weighted: bool = Field(True, title="Weight the factors")
+    weighted: bool = Field(default=True, title="Weight the factors")
     """Multiply each factor's rating by its weight from the network. Off, all factors count the same."""
+
+    smoothing: float = Field(default=0.1, ge=0, le=0.5, title="Smoothing")
+    """How far, as a share of the area, each class borrows from its neighbours. 0 rates each class by itself."""
 
     non_landslides: Annotated[Literal["twostep", "random", "stable"], AnyCase] = Field(
         "twostep", title="Non-landslide cells"
     )
     """From the safest TwoStep clusters, from random ground, or from your own stable points."""
 
-    clusters: Annotated[int, Field(ge=1, le=50)] | None = Field(None, title="TwoStep clusters")
+    clusters: Annotated[int, Field(ge=1, le=50)] | None = Field(default=None, title="TwoStep clusters")
     """How many clusters TwoStep makes. Default: it chooses, up to 15."""
 
-    networks: int = Field(10, ge=1, le=100, title="Networks")
+    networks: int = Field(default=10, ge=1, le=100, title="Networks")
     """How many networks are trained, each from its own seed. The weights are their mean."""
 
-    keep: Annotated[int, Field(ge=1)] | None = Field(None, title="Keep only the top factors")
+    keep: Annotated[int, Field(ge=1)] | None = Field(default=None, title="Keep only the top factors")
     """Rank the factors by weight, keep so many, and train again. The ranking is redone in each fold. Default: all."""
 
-    as_published: bool = Field(False, title="As published")
+    as_published: bool = Field(default=False, title="As published")
     """The paper's own form: raw ratios against a few of the safest cells. It is erratic, so use it to compare."""
 
 
@@ -143,7 +147,9 @@ class FrAnn(Method[FrAnnOptions]):
         if self.options.as_published:
             scores = ratings = published_ratings(landslides, other)
         else:
-            ratings = smoothed_ratings(landslides, (area_shares + other_shares) / 2)
+            is_ordered = factor.kind in ("continuous", "interval") and self.options.smoothing > 0
+            nearness = class_nearness(area_shares, self.options.smoothing) if is_ordered else None
+            ratings = smoothed_ratings(landslides, (area_shares + other_shares) / 2, nearness)
             scores = np.log(ratings)
         return Rated(factor, classes, landslides, area_shares, ratings, scores, other_shares)
 
@@ -156,7 +162,12 @@ class FrAnn(Method[FrAnnOptions]):
         ]
         table = Table.joined([landslides.table.rows(drawn[0]), others.table.rows(drawn[1])])
         inputs = np.array([one.scores_of(table) for one in rated])
-        inputs = (inputs - inputs.mean(axis=1, keepdims=True)) / (inputs.std(axis=1, keepdims=True) + 1e-9)
+        # The index multiplies each log rating by its weight. A weight learned from z-scores already holds the
+        # rating's spread, which would then count twice, so the mended form puts all inputs on one scale.
+        spreads = inputs.std(axis=1, keepdims=True) + 1e-9
+        inputs = (inputs - inputs.mean(axis=1, keepdims=True)) / (
+            spreads if self.options.as_published else spreads.max()
+        )
         targets = np.arange(2 * count) < count
 
         def train(run: int) -> Array:

@@ -20,7 +20,7 @@ _WAVES = 6
 
 
 class GamOptions(Options):
-    smoothness: float = Field(1.0, ge=0.001, le=1000, title="Smoothness")
+    smoothness: float = Field(default=1.0, ge=0.001, le=1000, title="Smoothness")
     """Multiplies the penalty on the curves. Higher values give flatter, straighter curves."""
 
 
@@ -35,7 +35,9 @@ def _basis(factor: Factor, classes: Classes, shares: Array) -> tuple[Array, Arra
     # Cosines over the factor's rank, with a penalty that rises steeply with the frequency, act as a smoothing spline.
     ranks, frequencies = np.cumsum(shares) - shares / 2, np.arange(1, _WAVES + 1)
     straight = np.sqrt(12) * (ranks - 0.5)
-    return np.vstack([straight, np.sqrt(2) * np.cos(np.pi * frequencies[:, None] * ranks)]), np.append(8, 8 + 4.0 * frequencies**3)
+    return np.vstack([straight, np.sqrt(2) * np.cos(np.pi * frequencies[:, None] * ranks)]), np.append(
+        8, 8 + 4.0 * frequencies**3
+    )
 
 
 class Gam(Method[GamOptions]):
@@ -59,9 +61,13 @@ class Gam(Method[GamOptions]):
             parts.append((factor, classes, shares, *_basis(factor, classes, shares)))
             columns.append(parts[-1][3][:, classes.classify(training.table.value(factor))])
         penalty = np.diag(np.concatenate([part[4] for part in parts])) * self.options.smoothness
-        coefficients = np.split(fit_logistic(np.vstack(columns), training, penalty)[0], np.cumsum([len(block) for block in columns])[:-1])
+        coefficients = np.split(
+            fit_logistic(np.vstack(columns), training, penalty)[0], np.cumsum([len(block) for block in columns])[:-1]
+        )
         rated = []
         for (factor, classes, shares, basis, _), own in zip(parts, coefficients, strict=True):
             curve = own @ basis - own @ basis @ shares
-            rated.append(Rated(factor, classes, class_totals(classes, samples.landslides, factor), shares, np.exp(curve), curve))
+            rated.append(
+                Rated(factor, classes, class_totals(classes, samples.landslides, factor), shares, np.exp(curve), curve)
+            )
         return AdditiveModel(rated, {factor.name: 1.0 for factor in samples.factors})

@@ -35,22 +35,22 @@ class GroupChoice(Section):
 
 
 class GroupOptions(Options):
-    groups: Annotated[int, Field(ge=2, le=5000)] | None = Field(None, title="Groups")
+    groups: Annotated[int, Field(ge=2, le=5000)] | None = Field(default=None, title="Groups")
     """About how many groups to make. Default: 500, or fewer on a small grid."""
 
-    sample: int = Field(12_000, ge=100, le=100_000, title="Cells clustered")
+    sample: int = Field(default=12_000, ge=100, le=100_000, title="Cells clustered")
     """How many random cells are clustered. Every other cell joins the group that it is nearest to."""
 
-    density: Annotated[Literal["estimate", "prior", "raw"], AnyCase] | None = Field(None, title="Group density")
+    density: Annotated[Literal["estimate", "prior", "raw"], AnyCase] | None = Field(default=None, title="Group density")
     """A group's own count blended with a smooth prior (the default), the prior alone, or its raw density."""
 
-    as_published: bool = Field(False, title="As published")
+    as_published: bool = Field(default=False, title="As published")
     """The paper's own form: all attributes count alike, and raw densities. It is noisy, so use it to compare."""
 
-    choices: dict[Annotated[int, Field(ge=1)], GroupChoice] = Field({}, title="Zones set by hand")
+    choices: dict[Annotated[int, Field(ge=1)], GroupChoice] = Field(default={}, title="Zones set by hand")
     """Zones that you set for single groups, such as `{ 12 = { zone = 4, reason = "old scarps" } }`. Not validated."""
 
-    grouping: str | None = Field(None, title="Grouping of the choices")
+    grouping: str | None = Field(default=None, title="Grouping of the choices")
     """The result's `grouping` code when the choices were made. If the groups have changed since, the run stops."""
 
 

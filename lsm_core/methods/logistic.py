@@ -14,7 +14,7 @@ GROUND = 10_000
 
 
 class LogisticOptions(Options):
-    penalty: float = Field(2.0, ge=0.001, le=10_000, title="Penalty")
+    penalty: float = Field(default=2.0, ge=0.001, le=10_000, title="Penalty")
     """The ridge penalty on the standardised coefficients. It steadies factors that are correlated."""
 
 

@@ -25,13 +25,18 @@ class Normal:
         """Each interval counts as a uniform distribution."""
         middles = (lower.astype(float) + upper) / 2
         mean = float(np.average(middles, weights=weights))
-        return Normal(mean, max(float(np.average((middles - mean) ** 2 + (upper - lower) ** 2 / 12, weights=weights)), 1e-9))
+        return Normal(
+            mean, max(float(np.average((middles - mean) ** 2 + (upper - lower) ** 2 / 12, weights=weights)), 1e-9)
+        )
 
     def log_likelihood(self, lower: Array, upper: Array) -> Array:
         """Of the mean density over each interval; for a point, of the density."""
         deviation = np.sqrt(self.variance)
         # Mirrored into the lower tail, where the normal's distribution function keeps its precision.
-        middle, half = -np.abs((lower.astype(float) + upper) / 2 - self.mean) / deviation, (upper - lower) / (2 * deviation)
+        middle, half = (
+            -np.abs((lower.astype(float) + upper) / 2 - self.mean) / deviation,
+            (upper - lower) / (2 * deviation),
+        )
         found = -0.5 * (middle**2 + np.log(2 * np.pi))
         if (wide := half > 1e-4).any():
             from scipy.special import log_ndtr
@@ -52,7 +57,9 @@ class NbuModel(Model):
 class Nbu(Method[Options]):
     name = "nbu"
     title = "NBU"
-    summary = "Naive Bayes for uncertain data: one bell curve for each factor, which allows for the widths of intervals."
+    summary = (
+        "Naive Bayes for uncertain data: one bell curve for each factor, which allows for the widths of intervals."
+    )
     index_name = "Log likelihood ratio"
     additive = separable = True
 
@@ -68,7 +75,9 @@ def _term(factor: Factor, *classes: Cells) -> Callable[[Table], Array]:
         # Both are scaled to one count before adding 1, so that a level that neither has counts for nothing.
         ratios = np.log((landslides + 1) / (others * landslides.sum() / others.sum() + 1))
         return lambda table: np.asarray(ratios[levels.classify(table.value(factor))])
-    first, second = (Normal.of(cells.table.lower(factor), cells.table.upper(factor), cells.weights) for cells in classes)
+    first, second = (
+        Normal.of(cells.table.lower(factor), cells.table.upper(factor), cells.weights) for cells in classes
+    )
 
     def term(table: Table) -> Array:
         bounds = table.lower(factor), table.upper(factor)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
@@ -15,22 +15,20 @@ from lsm_core.factors.table import Factor, Table
 from lsm_core.methods.base import Model, Options
 from lsm_core.runtime.arrays import Array
 from lsm_core.sampling.samples import Cells
-from lsm_core.schema import AnyCase
+from lsm_core.schema import BreakRule, Breaks
 
 PSEUDO_LANDSLIDES = 2
-Rule = Annotated[Literal["quantile", "equal", "natural"], AnyCase]
-Breaks = Annotated[list[Annotated[float, Field(allow_inf_nan=False)]], Field(min_length=1, max_length=63)]
 
 
 class ClassOptions(Options):
-    classes: Annotated[int, Field(ge=2, le=64)] | None = Field(None, title="Classes per factor")
+    classes: Annotated[int, Field(ge=2, le=64)] | None = Field(default=None, title="Classes per factor")
     """How many classes each continuous factor is cut into. Default: 8, or 5 in a published form."""
 
-    class_rule: Rule = Field("quantile", title="Class breaks")
+    class_rule: BreakRule = Field(default="quantile", title="Class breaks")
     """Where the cuts go: at equal shares of the area (quantile), at equal steps, or at natural breaks."""
 
-    breaks: dict[str, Rule | Breaks] = Field({}, title="Breaks by factor")
-    """A rule or a list of breaks for single factors, such as `{ slope = [15, 25, 35] }`."""
+    breaks: dict[str, BreakRule | Breaks] = Field(default={}, title="Breaks by factor")
+    """Rules or breaks for single factors, such as `{ slope = [15, 25, 35] }`, in place of their own."""
 
     def classes_for(self, area: Table, default: int = 8) -> dict[str, Classes]:
         factors = {factor.name: factor for factor in area.factors}
@@ -41,7 +39,10 @@ class ClassOptions(Options):
                 )
         return {
             name: classes_of(
-                factor, area.value(factor), self.classes or default, self.breaks.get(name, self.class_rule)
+                factor,
+                area.value(factor),
+                self.classes or default,
+                self.breaks.get(name, factor.breaks or self.class_rule),
             )
             for name, factor in factors.items()
         }
@@ -64,9 +65,17 @@ def published_ratings(landslides: Array, others: Array) -> Array:
     return np.where((landslides == 0) & (others == 0), 1.0, ratings)
 
 
-def smoothed_ratings(landslides: Array, shares: Array) -> Array:
-    """Landslides against those expected from each class's share. The pseudo-landslides pull thin classes towards 1."""
-    return np.asarray((landslides + PSEUDO_LANDSLIDES) / (landslides.sum() * shares + PSEUDO_LANDSLIDES))
+def smoothed_ratings(landslides: Array, shares: Array, nearness: Array | None = None) -> Array:
+    """Landslides against those expected from each class's share. Pseudo-landslides pull thin classes towards 1."""
+    counts = np.array([landslides, landslides.sum() * shares])
+    seen, expected = counts if nearness is None else counts @ nearness
+    return np.asarray((seen + PSEUDO_LANDSLIDES) / (expected + PSEUDO_LANDSLIDES))
+
+
+def class_nearness(shares: Array, reach: float) -> Array:
+    """How much each two classes of an ordered factor borrow from each other, by the share of the area between them."""
+    middles = np.cumsum(shares) - shares / 2
+    return np.asarray(np.exp(-0.5 * ((middles[:, None] - middles) / reach) ** 2))
 
 
 @dataclass(frozen=True)

@@ -32,14 +32,20 @@ class KernelSum:
         cells = np.pad(design.astype(np.float32) * root, ((0, padding), (0, 0)))
         vectors = np.pad(self.vectors.astype(np.float32) * root, ((0, 0), (0, padding)))
         totals = np.full(design.shape[1], self.intercept, np.float32)
-        _add_kernels(np.ascontiguousarray(cells), np.ascontiguousarray(vectors), self.weights.astype(np.float32), totals)
+        _add_kernels(
+            np.ascontiguousarray(cells), np.ascontiguousarray(vectors), self.weights.astype(np.float32), totals
+        )
         return totals
 
 
 @vector_kernel
 def _add_kernels(cells: Array, vectors: Array, weights: Array, totals: Array) -> None:
     # Tiles are always full, so that a cell's sum is rounded the same way wherever it stands in the table.
-    tile, squares, sums = np.zeros((len(cells), _TILE), np.float32), np.zeros(_TILE, np.float32), np.empty(_TILE, np.float32)
+    tile, squares, sums = (
+        np.zeros((len(cells), _TILE), np.float32),
+        np.zeros(_TILE, np.float32),
+        np.empty(_TILE, np.float32),
+    )
     for start in range(0, len(totals), _TILE):
         count = min(_TILE, len(totals) - start)
         for column in range(len(cells)):
@@ -48,9 +54,19 @@ def _add_kernels(cells: Array, vectors: Array, weights: Array, totals: Array) ->
         sums[:] = 0
         for vector in range(len(vectors)):
             for column in range(0, len(cells), 4):
-                a, b, c, d = vectors[vector, column], vectors[vector, column + 1], vectors[vector, column + 2], vectors[vector, column + 3]
+                a, b, c, d = (
+                    vectors[vector, column],
+                    vectors[vector, column + 1],
+                    vectors[vector, column + 2],
+                    vectors[vector, column + 3],
+                )
                 for cell in range(_TILE):
-                    w, x, y, z = tile[column, cell] - a, tile[column + 1, cell] - b, tile[column + 2, cell] - c, tile[column + 3, cell] - d
+                    w, x, y, z = (
+                        tile[column, cell] - a,
+                        tile[column + 1, cell] - b,
+                        tile[column + 2, cell] - c,
+                        tile[column + 3, cell] - d,
+                    )
                     squares[cell] += w * w + x * x + y * y + z * z
             weight = weights[vector]
             for cell in range(_TILE):
@@ -61,7 +77,7 @@ def _add_kernels(cells: Array, vectors: Array, weights: Array, totals: Array) ->
 
 
 class SvmOptions(Options):
-    cost: float = Field(1.0, ge=0.001, le=1000, title="Cost C")
+    cost: float = Field(default=1.0, ge=0.001, le=1000, title="Cost C")
     """The price of a training cell on the wrong side. Higher values follow the training cells more closely."""
 
 

@@ -41,10 +41,12 @@ class Training:
 
 
 def standard_design(area: Table, ranks: bool = False) -> Callable[[Table], Array]:
-    """Columns of shape (columns, cells): z-scored midpoints or ranks, one for each category, and two for a direction."""
+    """Gives (columns, cells): z-scored midpoints or ranks, one for each category, and two for a direction."""
     coding = plain_coding(area, intervals=False, ranks=ranks)
     centres = coding.attributes(area).centres
-    low, high = np.quantile(centres, [_TAIL, 1 - _TAIL], axis=1, keepdims=True).astype(np.float32) if len(centres) else (0, 1)
+    low, high = (
+        np.quantile(centres, [_TAIL, 1 - _TAIL], axis=1, keepdims=True).astype(np.float32) if len(centres) else (0, 1)
+    )
     clipped = np.clip(centres, low, high)
     mean, deviation = clipped.mean(axis=1, keepdims=True), clipped.std(axis=1, keepdims=True) + np.float32(1e-12)
 

@@ -16,7 +16,7 @@ _TILE = 256
 
 @dataclass(frozen=True)
 class Trees:
-    """The sum of some trees. A node's children are at `2 * node` and the next place of `children`; a leaf's are itself."""
+    """The sum of some trees. A node's two `children` begin at `2 * node`; a leaf's are itself."""
 
     roots: Array
     columns: Array
@@ -30,7 +30,10 @@ class Trees:
         trees = [estimator.tree_ for estimator in fitted]
         roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
         children = [
-            root + np.where(tree.children_left < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right]).T.ravel()
+            root
+            + np.where(
+                tree.children_left < 0, np.arange(tree.node_count), [tree.children_left, tree.children_right]
+            ).T.ravel()
             for root, tree in zip(roots, trees, strict=True)
         ]
         exact = np.concatenate([tree.threshold for tree in trees])
@@ -47,12 +50,22 @@ class Trees:
 
     def __call__(self, design: Array) -> Array:
         totals = np.zeros(design.shape[1])
-        _add_trees(np.ascontiguousarray(design, np.float32), self.roots, self.columns, self.thresholds, self.children, self.values, totals)
+        _add_trees(
+            np.ascontiguousarray(design, np.float32),
+            self.roots,
+            self.columns,
+            self.thresholds,
+            self.children,
+            self.values,
+            totals,
+        )
         return totals
 
 
 @kernel
-def _add_trees(design: Array, roots: Array, columns: Array, thresholds: Array, children: Array, values: Array, totals: Array) -> None:
+def _add_trees(
+    design: Array, roots: Array, columns: Array, thresholds: Array, children: Array, values: Array, totals: Array
+) -> None:
     # A tile of cells goes down each tree together, a level at a time, so there is no branch to guess.
     tile = np.empty(len(design) * _TILE, np.float32)
     nodes, cells = np.empty(_TILE, np.uint32), np.empty(_TILE, np.uint32)
@@ -73,9 +86,11 @@ def _add_trees(design: Array, roots: Array, columns: Array, thresholds: Array, c
                     child = node
                     for _ in range(3):
                         node = child
-                        child = children[np.uint32(2 * node + (tile[np.uint32(columns[node] + cell)] > thresholds[node]))]
+                        child = children[
+                            np.uint32(2 * node + (tile[np.uint32(columns[node] + cell)] > thresholds[node]))
+                        ]
                     nodes[kept], cells[kept], reached[cell] = child, cell, child
                     kept = np.uint32(kept + (child != node))
-                active = kept
+                active = int(kept)
             for cell in range(count):
                 totals[start + cell] += values[reached[cell]]

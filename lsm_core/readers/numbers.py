@@ -47,6 +47,13 @@ def parse_numbers(cells: Sequence[object], decimal: str | None = None) -> Array:
     return np.array([_number(cell, decimal, grouped) for cell in cells], dtype=float)
 
 
+def parse_list(text: str) -> Array:
+    """Typed numbers, parted by semicolons, spaces or commas. A lone comma between digits is a decimal comma."""
+    has_others = re.search(r"[;\s]", text.strip())
+    parts = re.split(r"[;\s]+|,\s+" if has_others or text.count(",") < 2 else ",", text)
+    return parse_numbers([part for part in parts if part])
+
+
 def _number(cell: object, decimal: str | None, grouped: re.Pattern[str] | None) -> float:
     if isinstance(cell, int | float | np.number):
         return float(cell)

@@ -35,9 +35,9 @@ class Regions:
     def blocks_of_cells(self, cells: Array) -> Array:
         return self._blocks(*self.grid.centres(cells))
 
-    def blocks_of_landslides(self, landslides: Landslides) -> Array:
+    def blocks_of_landslides(self, owners: Array, cells: Array) -> Array:
         """For each landslide cell, the block of its landslide's centre, so that no landslide is split."""
-        x, y, position = _centres(landslides, self.grid)
+        x, y, position = _centres(owners, cells, self.grid)
         return np.asarray(self._blocks(x, y)[position])
 
     def _blocks(self, x: Array, y: Array) -> Array:
@@ -55,7 +55,7 @@ class Regions:
 
 def make_regions(landslides: Landslides, grid: Grid, count: int, seed: int) -> Regions:
     """Halve the landslides across their longer side, again and again. The seed turns the axes."""
-    x, y, _ = _centres(landslides, grid)
+    x, y, _ = _centres(landslides.owners, landslides.cells, grid)
     places = len(np.unique(x + 1j * y))
     if places < _LEAST_PER_FOLD * count:
         raise UnusableDataError(
@@ -67,9 +67,9 @@ def make_regions(landslides: Landslides, grid: Grid, count: int, seed: int) -> R
     return Regions(grid, count, angle, _split(_turned(x, y, angle), 0, count * BLOCKS_PER_FOLD))
 
 
-def _centres(landslides: Landslides, grid: Grid) -> tuple[Array, Array, Array]:
-    _, position, sizes = np.unique(landslides.owners, return_inverse=True, return_counts=True)
-    x, y = (np.bincount(position, axis) / sizes for axis in grid.centres(landslides.cells))
+def _centres(owners: Array, cells: Array, grid: Grid) -> tuple[Array, Array, Array]:
+    _, position, sizes = np.unique(owners, return_inverse=True, return_counts=True)
+    x, y = (np.bincount(position, axis) / sizes for axis in grid.centres(cells))
     return x, y, position
 
 

@@ -13,7 +13,7 @@ from lsm_core.evaluation.held_out import HeldOut
 from lsm_core.factors.grid import Grid, Window
 from lsm_core.methods.registry import METHODS
 from lsm_core.runtime.arrays import Array
-from lsm_core.storage.results import Result
+from lsm_core.storage.results import ZONES, Result
 from lsm_core.study.study import Study
 
 
@@ -36,7 +36,10 @@ class Outcome:
 
     @property
     def titles(self) -> dict[str, str]:
-        return dict(self.result.details["titles"])
+        """Of the factors that the map rests on."""
+        return {
+            name: self.result.details["titles"][name] for name in self.metrics.get("weights", self.metrics["factors"])
+        }
 
     @property
     def method_title(self) -> str:
@@ -63,10 +66,15 @@ class Outcome:
         )
 
     def read(self, file: str, window: Window) -> Array:
-        """Part of one of the result's maps, with NaN where nothing is mapped."""
+        """Part of one of the result's maps, with NaN where nothing is mapped. The window may reach beyond the grid."""
+        inside = [
+            (max(span.start, 0), min(span.stop, length))
+            for span, length in zip(window, (self.grid.height, self.grid.width), strict=True)
+        ]
         with rasterio.open(self.result.folder / file) as dataset:
-            values = dataset.read(1, window=tuple((span.start, span.stop) for span in window), masked=True)
-        return np.asarray(values.astype(np.float32).filled(np.nan))
+            values = dataset.read(1, window=inside, masked=True).astype(np.float32).filled(np.nan)
+        margins = [(start - span.start, span.stop - stop) for span, (start, stop) in zip(window, inside, strict=True)]
+        return np.pad(values, margins, constant_values=np.nan)
 
     def value_at(self, file: str, cell: int) -> float:
         row, column = divmod(cell, self.grid.width)
@@ -80,3 +88,12 @@ def outcomes(study: Study) -> dict[str, Outcome]:
         for name, spec in study.scenario_specs.items()
         if (result := study.result(name))
     }
+
+
+def zone_moves(first: Outcome, second: Outcome) -> Array:
+    """km² in each zone of the first map (rows) and of the second (columns), where both are mapped."""
+    cells = np.zeros(36)
+    for window in first.grid.blocks():
+        before, after = (np.nan_to_num(outcome.read(ZONES, window)).astype(int).ravel() for outcome in (first, second))
+        cells += np.bincount(6 * before + after, minlength=36)
+    return cells.reshape(6, 6)[1:, 1:] * first.grid.cell_km2

@@ -2,88 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 import lsm_core
-from lsm_core.errors import UnusableDataError
-from lsm_core.evaluation.cross_validation import Split, cross_validate, rescored
+from lsm_core.evaluation.cross_validation import cross_validate, rescored
 from lsm_core.evaluation.held_out import HeldOut
 from lsm_core.factors.stack import Stack
+from lsm_core.factors.table import Table
 from lsm_core.mapping.fitted import ZONE_NAMES, Fitted, zone_totals
 from lsm_core.mapping.scoring import write_maps
-from lsm_core.methods.base import Method
 from lsm_core.runtime.arrays import Array
-from lsm_core.runtime.progress import Progress, cancellable
-from lsm_core.sampling.samples import Drawn, Samples, constant_factors, draw_samples
+from lsm_core.runtime.progress import Progress
+from lsm_core.sampling.ground import sample_cells
 from lsm_core.schema import FORMAT
 from lsm_core.storage.files import write_json
 from lsm_core.storage.results import DETAILS, METRICS, Result
+from lsm_core.study.preparing import Prepared, prepare, working
 from lsm_core.study.study import Scenario, Study
 
 WHAT_IT_SHOWS = "Ranks the ground by where landslides tend to start. It does not say how far they run, nor when."
-
-
-@contextmanager
-def working(progress: Progress) -> Iterator[None]:
-    """A sum that BLAS splits over threads rounds differently with their number, so only our own threads are used."""
-    with threadpool_limits(1, "blas"), cancellable(progress):
-        yield
-
-
-@dataclass(frozen=True)
-class Prepared:
-    """A scenario's layers and samples, and its method ready to fit."""
-
-    stack: Stack
-    drawn: Drawn
-    method: Method[Any]
-    notices: list[str]
-
-    def fit(self, samples: Samples) -> Fitted:
-        return Fitted.of(self.method.fit(samples), samples)
-
-
-def prepare(study: Study, scenario: Scenario, progress: Progress) -> Prepared:
-    library, names, seed = study.library, scenario.factors, study.spec.validation.seed
-    progress.part(0, 0, "Reading the landslides")
-    notices, landslides = list(library.plan.notices), study.landslides
-    stack = library.stack(names, progress.part(0.05, 0.9))
-    progress.part(0.9, 1, "Sampling the ground")
-    drawn = draw_samples(stack, landslides, study.surveyed, seed)
-    if constant := constant_factors(drawn):
-        # Nobody asked for each factor of `terrain_from` by name, so a useless one of those is just dropped.
-        asked = [
-            name
-            for name in constant
-            if name in study.spec.factors or scenario.spec.factors or len(constant) == len(names)
-        ]
-        if asked:
-            raise UnusableDataError(
-                f'{library.orders(asked[0])[0].name}: the factor "{asked[0]}" is constant: it is '
-                f"{constant[asked[0]]:g} "
-                "all over the mapped area, so it cannot tell one place from another. Leave it out of the scenario, or "
-                "check its file and its nodata."
-            )
-        notices.append(f"Left out, being constant here: {', '.join(map(library.title, constant))}.")
-        stack = library.stack([name for name in names if name not in constant])
-        drawn = draw_samples(stack, landslides, study.surveyed, seed)
-    notices += [notice for layer in (*stack.layers, *stack.masks, *study.surveyed) for notice in layer.facts["notices"]]
-    notices += [*landslides.notices, *drawn.notices]
-    progress.part(1, 1, f"Fitting {scenario.method.title}")
-    return Prepared(
-        stack, drawn, scenario.method(scenario.options, drawn.area, scenario.spec.seed), list(dict.fromkeys(notices))
-    )
-
-
-def spatial_split(study: Study, prepared: Prepared) -> Split:
-    return Split.spatial(study.regions, prepared.drawn.samples, prepared.drawn.landslides)
 
 
 def run_scenario(study: Study, scenario: Scenario, validate: bool, index: bool, progress: Progress) -> Result:
@@ -91,31 +32,53 @@ def run_scenario(study: Study, scenario: Scenario, validate: bool, index: bool, 
         study.library.plan  # noqa: B018  A study with no factors is told so first.
         fingerprint = study.fingerprint(scenario)
         prepared = prepare(study, scenario, progress.part(0, 0.3))
-        stack, samples = prepared.stack, prepared.drawn.samples
-        split = spatial_split(study, prepared) if validate else None
-        fitted = Fitted.of(prepared.method.for_map(prepared.method.fit(samples)), samples)
+        split = prepared.split if validate else None
+        fitted, chosen = prepared.final(progress.part(0.3, 0.4, f"Fitting {scenario.method.title}"))
         held_out = split and cross_validate(
-            prepared.fit, samples, split, progress.part(0.4, 0.7, "Testing on held-out regions")
+            prepared.fit, prepared.samples, split, progress.part(0.4, 0.7, "Testing on held-out regions")
         )
+        stack = prepared.map_stack(chosen)
         with study.results.adding(scenario.name) as (folder, result):
             remark = f"{'Synthetic data. ' * study.spec.synthetic}{scenario.method.title}. {WHAT_IT_SHOWS}"
             index_name = scenario.method.index_name if index else None
             zone_cells = write_maps(
                 stack, fitted, folder, index_name, remark, progress.part(0.7, 0.98, "Drawing the map")
             )
-            metrics = _metrics(study, scenario, prepared, fitted, zone_cells)
+            metrics = _metrics(prepared, stack, fitted, zone_cells)
             if held_out:
                 metrics |= _validation(study, held_out, folder)
-            write_json(folder / DETAILS, _details(study, scenario, prepared, fitted, fingerprint))
+            write_json(folder / DETAILS, _details(prepared, stack, fitted, fingerprint))
             write_json(folder / METRICS, metrics)
             progress.report(1)
     return result
 
 
-def _metrics(study: Study, scenario: Scenario, prepared: Prepared, fitted: Fitted, zone_cells: Array) -> dict[str, Any]:
-    landslides, grid = prepared.drawn.samples.landslides, prepared.stack.grid
-    in_zones = zone_totals(fitted.zones(fitted.model.score(landslides.table)), landslides.weights)
-    notices = [*prepared.notices, *fitted.model.notices]
+def _swaps(prepared: Prepared, stack: Stack) -> tuple[dict[str, Any], list[str]]:
+    """For a map drawn with other layers than those fitted: how much of it the model has no experience of."""
+    swaps, library, ground = prepared.scenario.spec.map_with, prepared.study.library, prepared.samples.ground.table
+    if not swaps:
+        return {}, []
+    cells = stack.take(sample_cells(stack.grid.size, 0, stack.is_mapped)[0])
+    outside = np.zeros(len(cells), bool)
+    for factor in [factor for factor in stack.factors if factor.name in swaps and factor.kind != "circular"]:
+        for bound in (Table.lower, Table.upper):
+            seen, now = bound(ground, factor), bound(cells, factor)
+            outside |= ~np.isin(now, seen) if factor.kind == "categorical" else (now < seen.min()) | (now > seen.max())
+    changes = ", ".join(f"{library.title(new)} in place of {library.title(old)}" for old, new in swaps.items())
+    notice = (
+        f"Mapped with {changes}, on the fitted scale. In {outside.mean():.0%} of the cells that lies outside "
+        "the fitted "
+        "range, where the model cannot extrapolate. The AUC is that of the fitted factors."
+    )
+    return {"map_with": swaps, "outside_fitted_range": float(outside.mean())}, [notice]
+
+
+def _metrics(prepared: Prepared, stack: Stack, fitted: Fitted, zone_cells: Array) -> dict[str, Any]:
+    study, scenario, landslides, grid = prepared.study, prepared.scenario, prepared.samples.landslides, stack.grid
+    landslides = landslides.rows(stack.is_mapped(landslides.cells))
+    in_zones = zone_totals(fitted.zones(fitted.model.score(stack.take(landslides.cells))), landslides.weights)
+    swaps, swap_notices = _swaps(prepared, stack)
+    notices = [*swap_notices, *prepared.notices, *fitted.model.notices]
     if len(fitted.breaks) < len(ZONE_NAMES) - 1:
         notices.append(
             f"The index has too few distinct values for five zones, so the map has {len(fitted.breaks) + 1}."
@@ -129,7 +92,9 @@ def _metrics(study: Study, scenario: Scenario, prepared: Prepared, fitted: Fitte
         **({} if published is None else {"form": "as published" if published else "mended"}),
         "options": scenario.options.plain(),
         "seed": scenario.spec.seed,
-        "factors": [factor.name for factor in prepared.stack.factors],
+        "factors": [factor.name for factor in stack.factors],
+        **({"search": scenario.spec.search, "candidates": scenario.factors} if scenario.spec.search else {}),
+        **swaps,
         "cells": int(zone_cells.sum()),
         "cell_size": grid.cell_size,
         "landslides": len(prepared.drawn.landslides),
@@ -172,12 +137,12 @@ def _validation(study: Study, held_out: HeldOut, folder: Path) -> dict[str, Any]
     return metrics
 
 
-def _details(study: Study, scenario: Scenario, prepared: Prepared, fitted: Fitted, fingerprint: str) -> dict[str, Any]:
+def _details(prepared: Prepared, stack: Stack, fitted: Fitted, fingerprint: str) -> dict[str, Any]:
     return {
         "format": FORMAT,
         "fingerprint": fingerprint,
         "grid": asdict(prepared.stack.grid),
-        "titles": {factor.name: factor.label for factor in prepared.stack.factors},
+        "titles": {factor.name: factor.label for factor in stack.factors},
         "account": prepared.drawn.landslides.account(),
         "model": fitted.model.details(),
     }

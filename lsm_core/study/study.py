@@ -15,6 +15,7 @@ from lsm_core.factors.layers import Layer
 from lsm_core.factors.library import FactorLibrary
 from lsm_core.factors.stack import has_data
 from lsm_core.methods.base import Method, Options
+from lsm_core.methods.ratings import ClassOptions
 from lsm_core.methods.registry import METHODS
 from lsm_core.readers.sources import Sources
 from lsm_core.runtime.progress import SILENT, Progress
@@ -72,6 +73,8 @@ class Study:
     def checked_scenario(self, name: str, spec: ScenarioSpec) -> Scenario:
         known = list(self.library.specs)
         words = [("method", spec.method, list(METHODS)), *(("factors", factor, known) for factor in spec.factors or ())]
+        words += [("map_with", factor, spec.factors or known) for factor in spec.map_with]
+        words += [("map_with", factor, known) for factor in spec.map_with.values()]
         for key, word, valid in words:
             if word not in valid:
                 raise StudyFileError(
@@ -104,7 +107,10 @@ class Study:
     @cached_property
     def landslides(self) -> Landslides:
         """Those that lie in the study area and were surveyed, whatever the factors."""
-        landslides = load_landslides(self.library, self.inventory)
+        return self.landslides_in(self.inventory)
+
+    def landslides_in(self, inventory: InventorySpec) -> Landslides:
+        landslides = load_landslides(self.library, inventory)
         area = (self.library.build(self.library.outline(self.spec.area)),) if self.spec.area else ()
         for masks, reason in ((area, "lie outside the study area"), (self.surveyed, "lie outside the surveyed area")):
             landslides = landslides.keep(has_data(masks, landslides.cells), reason)
@@ -122,12 +128,15 @@ class Study:
     def fingerprint(self, scenario: Scenario) -> str:
         """Changes whenever the scenario's result would."""
         library, inventory = self.library, self.inventory
-        orders = [order for name in scenario.factors for order in library.orders(name)] + library.mask_orders(
-            scenario.factors
-        )
+        names = [*scenario.factors, *scenario.spec.map_with.values()]
+        orders = [order for name in names for order in library.orders(name)] + library.mask_orders(scenario.factors)
         orders += [library.outline(inventory.surveyed)] if inventory.surveyed else []
-        settings = [scenario.spec.model_dump(exclude={"title", "factors", "options"}), scenario.options.plain()]
-        keys = [order.key for order in orders]
+        settings = [
+            scenario.spec.model_dump(exclude={"title", "factors", "options"}, exclude_defaults=True),
+            scenario.options.plain(),
+        ]
+        keys: list[object] = [order.key for order in orders]
+        keys += [library.specs[name].breaks for name in scenario.factors if isinstance(scenario.options, ClassOptions)]
         return key_of(keys, scenario.factors, inventory_key(library, inventory), settings, self.spec.validation.plain())
 
     def result(self, name: str | None = None) -> Result | None:

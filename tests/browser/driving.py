@@ -12,7 +12,7 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 ROOT = Path(__file__).resolve().parents[2]
-PATIENCE = 120_000
+PATIENCE = int(os.environ.get("LSM_PATIENCE", 120_000))
 expect.set_options(timeout=PATIENCE)
 
 
@@ -99,7 +99,7 @@ class Dashboard:
     def choose(self, label, option):
         self.page.get_by_role("combobox", name=label).first.click()
         self.page.keyboard.press("ControlOrMeta+a")
-        self.page.keyboard.type(option)
+        self.page.keyboard.insert_text(option)
         self.page.get_by_role("option", name=option, exact=True).click()
         self.settle()
 
@@ -135,6 +135,7 @@ class Dashboard:
             self.choose("Other method", method)
         self.type("Scenario name", name)
         self.press("Run")
+        self.see("This map ranks the ground")
         self.wait_for_map()
 
     @property
@@ -151,11 +152,30 @@ class Dashboard:
 
     def charts(self):
         """For each plotly chart, the names of its traces."""
+        self.settle()
         expect(self.page.locator(".js-plotly-plot:visible .main-svg").first).to_be_attached()
         self.settle()
         return self.page.locator(".js-plotly-plot:visible").evaluate_all(
             "plots => plots.map(plot => plot.data.map(trace => trace.name))"
         )
+
+    def photograph(self, name):
+        """Saves a screenshot into the folder LSM_SCREENSHOTS, if that is set."""
+        if folder := os.environ.get("LSM_SCREENSHOTS"):
+            test = os.environ.get("PYTEST_CURRENT_TEST", "").split("::")[-1].split()[0]
+            self.page.wait_for_timeout(600)
+            self.page.screenshot(path=Path(folder) / f"{test if name == 'last' else name}.png")
+
+    def table(self):
+        """The cells of the first data table, by row."""
+        rows = self.page.get_by_test_id("stDataFrame").first.locator("tbody tr")
+        expect(rows.first).to_be_attached()
+        return [row.locator("td").all_text_contents() for row in rows.all()]
+
+    def download(self, label):
+        with self.page.expect_download() as started:
+            self.press(label)
+        return started.value.path()
 
     def assert_sound(self):
         text = self.page.locator("body").inner_text()

@@ -37,7 +37,14 @@ def test_known_graph():
 def test_known_merges_of_two_triangles():
     graph = unit_graph(TRIANGLES)
     assert structural_equivalence(graph).tolist() == [0, 1, 1, 2, 1, 1, 0]
-    steps = ([0, 1, 2, 3, 4, 5], [0, 0, 2, 3, 4, 5], [0, 0, 2, 3, 4, 4], [0, 0, 0, 3, 4, 4], [0, 0, 0, 4, 4, 4], [0] * 6)
+    steps = (
+        [0, 1, 2, 3, 4, 5],
+        [0, 0, 2, 3, 4, 5],
+        [0, 0, 2, 3, 4, 4],
+        [0, 0, 0, 3, 4, 4],
+        [0, 0, 0, 4, 4, 4],
+        [0] * 6,
+    )
     values = [modularity(graph, np.array(labels)) for labels in steps]
     assert values[0] == pytest.approx(-0.173469, abs=5e-7)
     assert np.diff(values) == pytest.approx([0.102041, 0.102041, 0.163265, 0.163265, -0.357143], abs=5e-7)
@@ -79,7 +86,10 @@ def test_modularity_chooses_the_blobs_and_reaches_a_wanted_count():
 
 def test_identical_rows_share_a_cluster_and_form_no_islands():
     points, _ = make_blobs(200, 2, centers=[[0, 0], [20, 0]], random_state=0)
-    assert Chameleon().fit_predict(np.repeat(points, 30, axis=0))[::30].tolist() == Chameleon().fit_predict(points).tolist()
+    assert (
+        Chameleon().fit_predict(np.repeat(points, 30, axis=0))[::30].tolist()
+        == Chameleon().fit_predict(points).tolist()
+    )
 
 
 def test_prototypes_stand_in_for_the_nearest_sampled_cell():

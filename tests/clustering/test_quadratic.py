@@ -23,7 +23,9 @@ def test_known_scatter_and_matrix():
         rows = CELLS.mapped(used).T
         assert sum(3 * rows[group == LABELS].var(axis=0).sum() for group in (0, 1)) == pytest.approx(total, abs=5e-7)
         assert ((rows[0] - rows[1]) ** 2).sum() == pytest.approx(first_two, abs=5e-7)
-        assert sum(step @ used @ step for step in (LOWER[:, 1] - LOWER[:, 0], UPPER[:, 1] - UPPER[:, 0])) == pytest.approx(first_two)
+        assert sum(
+            step @ used @ step for step in (LOWER[:, 1] - LOWER[:, 0], UPPER[:, 1] - UPPER[:, 0])
+        ) == pytest.approx(first_two)
 
 
 def test_known_shrinkage():
@@ -34,7 +36,13 @@ def test_known_shrinkage():
 
 @pytest.mark.parametrize(
     ("kind", "values", "added"),
-    [("circular", (350, 10), 0.060307), ("circular", (0, 90), 1), ("circular", (0, 180), 2), ("circular", (-1, 77), 0.5), ("categorical", (13, 17), 2)],
+    [
+        ("circular", (350, 10), 0.060307),
+        ("circular", (0, 90), 1),
+        ("circular", (0, 180), 2),
+        ("circular", (-1, 77), 0.5),
+        ("categorical", (13, 17), 2),
+    ],
 )
 def test_known_distances_of_directions_and_categories(kind, values, added):
     table = Table((Factor("factor", kind, categories={13: "a", 17: "b"}),), np.array([values], "float32"))

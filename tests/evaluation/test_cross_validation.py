@@ -8,7 +8,7 @@ from lsm_core.evaluation.cross_validation import cross_validate
 from lsm_core.evaluation.held_out import HeldOut
 from lsm_core.runtime.progress import SILENT
 from lsm_core.sampling.ground import sample_cells, shuffled_cells
-from lsm_core.study.running import prepare, spatial_split
+from lsm_core.study.preparing import prepare
 
 
 def held_out(result):
@@ -52,9 +52,12 @@ def test_no_fit_sees_the_fold_that_tests_it(site):
         seen.append({*samples.landslides.cells, *samples.ground.cells})
         return prepared.fit(samples)
 
-    tested = cross_validate(fit, prepared.drawn.samples, spatial_split(study, prepared))
+    tested = cross_validate(fit, prepared.drawn.samples, prepared.split)
     for fold in range(5):
-        cells = {*tested.landslides.cells[tested.landslides.folds == fold], *tested.ground.cells[tested.ground.folds == fold]}
+        cells = {
+            *tested.landslides.cells[tested.landslides.folds == fold],
+            *tested.ground.cells[tested.ground.folds == fold],
+        }
         assert sum(not cells & learned for learned in seen) == 1
 
 

@@ -23,7 +23,9 @@ def test_known_paired_difference():
     second = Roc.of(np.array([0.8, 0.5, 0.7, 0.2]), np.array([0.6, 0.3, 0.4, 0.1, 0.55]))
     variance = delong_variance(FIRST.ranks - second.ranks, FIRST.leads - second.leads)
     score = (FIRST.auc - second.auc) / np.sqrt(variance)
-    assert (second.auc, variance, score, 2 * norm.sf(score)) == pytest.approx((0.7, 0.036042, 0.921798, 0.356634), abs=5e-7)
+    assert (second.auc, variance, score, 2 * norm.sf(score)) == pytest.approx(
+        (0.7, 0.036042, 0.921798, 0.356634), abs=5e-7
+    )
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -17,7 +17,9 @@ def inner(values, margin=6):
 def eastward_plane(transform, crs, shape, degrees=20):
     """Heights that rise eastwards at a known angle on the ground."""
     rows, columns = np.indices(shape)
-    longitude, latitude = Transformer.from_crs(crs, 4326, always_xy=True).transform(*(transform @ (columns + 0.5, rows + 0.5)))
+    longitude, latitude = Transformer.from_crs(crs, 4326, always_xy=True).transform(
+        *(transform @ (columns + 0.5, rows + 0.5))
+    )
     metres = Geod(ellps="WGS84").inv(np.full(shape, longitude.min() - 1e-3), latitude, longitude, latitude)[2]
     return (500 + metres * np.tan(np.radians(degrees))).astype("float32")
 
@@ -43,7 +45,13 @@ def test_a_tilted_plane_has_its_true_slope_and_aspect_on_any_grid(site, name):
 @pytest.mark.parametrize(("keys", "unit"), [({}, 0.3048), ({"height_unit": "metres"}, 1)])
 def test_a_model_in_feet(site, keys, unit):
     transform = Affine(100, 0, 6_500_000, 0, -100, 1_900_000)
-    site.raster("elevation", eastward_plane(transform, "EPSG:2229", site.shape) / np.float32(unit), keys, transform=transform, crs="EPSG:2229")
+    site.raster(
+        "elevation",
+        eastward_plane(transform, "EPSG:2229", site.shape) / np.float32(unit),
+        keys,
+        transform=transform,
+        crs="EPSG:2229",
+    )
     site.derive("slope")
     assert inner(site.layer("slope")) == pytest.approx(20, abs=0.05)
     library = site.open().library
@@ -68,7 +76,11 @@ def test_coarse_rainfall_is_interpolated_onto_fine_terrain(site):
 @pytest.mark.parametrize("size", [7, 30, 70])
 def test_class_codes_are_never_mixed(site, size):
     site.raster("elevation", 500 + site.field())
-    site.raster("lithology", site.random.choice(np.array([13, 17], "uint8"), (450, 450)), transform=Affine(size, 0, LEFT - 11, 0, -size, TOP + 13))
+    site.raster(
+        "lithology",
+        site.random.choice(np.array([13, 17], "uint8"), (450, 450)),
+        transform=Affine(size, 0, LEFT - 11, 0, -size, TOP + 13),
+    )
     assert set(np.unique(site.layer("lithology"))) == {13, 17}
 
 
@@ -117,11 +129,25 @@ def test_the_same_data_in_any_format_tiling_or_row_order_gives_the_same_layer(tm
     driver, suffix = [("GTiff", "tif"), ("AAIGrid", "asc"), ("HFA", "img"), ("SAGA", "sdat")][seed // 2]
     row, column = site.random.integers(10, 70, 2)
     paths = []
-    for top, bottom, left, right in site.random.permutation([(0, row + 1, 0, 100), (row, 80, 0, column), (row, 80, column, 100)]):
-        part, transform = np.nan_to_num(heights[top:bottom, left:right], nan=-9999), TRANSFORM @ Affine.translation(left, top)
+    for top, bottom, left, right in site.random.permutation(
+        [(0, row + 1, 0, 100), (row, 80, 0, column), (row, 80, column, 100)]
+    ):
+        part, transform = (
+            np.nan_to_num(heights[top:bottom, left:right], nan=-9999),
+            TRANSFORM @ Affine.translation(left, top),
+        )
         if driver == "GTiff":
             part, transform = part[::-1], transform @ Affine.translation(0, len(part)) @ Affine.scale(1, -1)
-        paths.append(write_raster(tmp_path / f"tile_{top}_{left}.{suffix}", part, transform, site.random.choice(SPELLINGS), driver, nodata=-9999).name)
+        paths.append(
+            write_raster(
+                tmp_path / f"tile_{top}_{left}.{suffix}",
+                part,
+                transform,
+                site.random.choice(SPELLINGS),
+                driver,
+                nodata=-9999,
+            ).name
+        )
     site.document["factors"]["elevation"]["path"] = paths
     assert site.open().library.plan.grid.left == LEFT
     assert site.layer("elevation") == pytest.approx(expected[0], abs=1e-3, nan_ok=True)

@@ -20,10 +20,15 @@ CENTRES = shapely.points(*centre(ROWS, COLUMNS))
 
 
 def hills(site):
-    return site.raster("elevation", 900 + 60 * site.field(5) + 4 * site.field(1) + np.float32(2) * np.arange(site.shape[1], dtype="float32"))
+    return site.raster(
+        "elevation",
+        900 + 60 * site.field(5) + 4 * site.field(1) + np.float32(2) * np.arange(site.shape[1], dtype="float32"),
+    )
 
 
-@pytest.mark.parametrize(("derive", "mode"), [("slope", "slope"), ("aspect", "aspect"), ("tpi", "TPI"), ("roughness", "roughness")])
+@pytest.mark.parametrize(
+    ("derive", "mode"), [("slope", "slope"), ("aspect", "aspect"), ("tpi", "TPI"), ("roughness", "roughness")]
+)
 def test_agrees_with_gdaldem(site, derive, mode):
     if not shutil.which("gdaldem") and not os.environ.get("CI"):
         pytest.skip("gdaldem is not installed")
@@ -40,7 +45,9 @@ def test_curvatures_of_a_dome(site):
     site.derive("curvature", "plan_curvature", "profile_curvature")
     assert site.layer("curvature")[1:-1, 1:-1] == pytest.approx(0.08, abs=1e-4)
     # On the east flank the fall line runs east, and the contours north.
-    assert (site.layer("profile_curvature")[40, 90], site.layer("plan_curvature")[40, 90]) == pytest.approx((0.06, 0.02), abs=1e-4)
+    assert (site.layer("profile_curvature")[40, 90], site.layer("plan_curvature")[40, 90]) == pytest.approx(
+        (0.06, 0.02), abs=1e-4
+    )
 
 
 def test_slope_holds_to_the_edge_and_round_holes_and_level_ground_is_flat(site):
@@ -72,17 +79,24 @@ def test_windowed_factors_agree_with_scipy(site):
     heights = hills(site).astype(float)
     site.derive("tpi", "relief", "relative_height", radius=60)
     lowest, highest = ndimage.minimum_filter(heights, 5), ndimage.maximum_filter(heights, 5)
-    assert site.layer("tpi")[6:-6, 6:-6] == pytest.approx((heights - ndimage.gaussian_filter(heights, 2, truncate=3))[6:-6, 6:-6], abs=1e-3)
+    assert site.layer("tpi")[6:-6, 6:-6] == pytest.approx(
+        (heights - ndimage.gaussian_filter(heights, 2, truncate=3))[6:-6, 6:-6], abs=1e-3
+    )
     assert site.layer("relief") == pytest.approx(highest - lowest, abs=1e-3)
     assert site.layer("relative_height") == pytest.approx((heights - lowest) / (highest - lowest), abs=1e-3)
     assert site.open().library.title("tpi") == "Topographic position, 60 m"
 
 
-@pytest.mark.parametrize(("derive", "radius"), sorted({part for part in TERRAIN_SET.values() if part[1]} | {("curvature", 0), ("aspect", 0)}))
+@pytest.mark.parametrize(
+    ("derive", "radius"), sorted({part for part in TERRAIN_SET.values() if part[1]} | {("curvature", 0), ("aspect", 0)})
+)
 def test_blocks_leave_no_seams(site, derive, radius):
     hills(site)
     terrain = Terrain(site.open().library.layers("elevation")[0], derive, radius)
-    parts = [[terrain.block((rows, columns)) for columns in (slice(0, 37), slice(37, 100))] for rows in (slice(0, 51), slice(51, 80))]
+    parts = [
+        [terrain.block((rows, columns)) for columns in (slice(0, 37), slice(37, 100))]
+        for rows in (slice(0, 51), slice(51, 80))
+    ]
     assert np.block(parts) == pytest.approx(terrain.block((slice(0, 80), slice(0, 100))), abs=1e-4)
 
 
@@ -114,7 +128,11 @@ def test_a_factor_of_the_study_wins_over_the_terrain_set(site):
 def test_distance_is_exact_also_to_features_beyond_the_grid(site, shape):
     hills(site)
     spots = np.stack(centre(*site.random.uniform(-40, 130, (2, 6, 4))), axis=-1)
-    features = {"points": shapely.multipoints, "lines": shapely.linestrings, "polygons": lambda spots: shapely.buffer(shapely.points(spots[:, 0]), 500)}[shape](spots)
+    features = {
+        "points": shapely.multipoints,
+        "lines": shapely.linestrings,
+        "polygons": lambda spots: shapely.buffer(shapely.points(spots[:, 0]), 500),
+    }[shape](spots)
     write_features(site.folder / "near.gpkg", features)
     site.document["factors"]["near"] = {"path": "near.gpkg", "derive": "distance"}
     assert site.layer("near") == pytest.approx(shapely.distance(CENTRES, shapely.union_all(features)), abs=1e-2)
@@ -131,11 +149,21 @@ def test_line_density(site):
 
 def test_polygons_with_a_field(site):
     hills(site)
-    boxes = [shapely.box(LEFT + 300 * left, TOP - 2400, LEFT + 300 * right, TOP) for left, right in ((0, 2), (2, 5), (5, 9))]
-    write_features(site.folder / "rocks.shp", boxes, rock=["Shale", "Granite", "shale "], code=[13, 17, 13], depth=[0.5, 1.5, 2.5])
-    site.document["factors"] |= {field: {"path": "rocks.shp", "field": field.upper()} for field in ("rock", "code", "depth")}
+    boxes = [
+        shapely.box(LEFT + 300 * left, TOP - 2400, LEFT + 300 * right, TOP) for left, right in ((0, 2), (2, 5), (5, 9))
+    ]
+    write_features(
+        site.folder / "rocks.shp", boxes, rock=["Shale", "Granite", "shale "], code=[13, 17, 13], depth=[0.5, 1.5, 2.5]
+    )
+    site.document["factors"] |= {
+        field: {"path": "rocks.shp", "field": field.upper()} for field in ("rock", "code", "depth")
+    }
     library = site.open().library
-    assert [library.factor("rock").categories[code] for code in site.layer("rock")[0, [0, 30, 60]]] == ["Shale", "Granite", "Shale"]
+    assert [library.factor("rock").categories[code] for code in site.layer("rock")[0, [0, 30, 60]]] == [
+        "Shale",
+        "Granite",
+        "Shale",
+    ]
     assert library.factor("code").categories.keys() == {13, 17}
     assert library.kind("depth") == "continuous"
     assert site.layer("depth")[0, [19, 20, 89, 90]] == pytest.approx([0.5, 1.5, 2.5, np.nan], nan_ok=True)
@@ -156,10 +184,14 @@ def test_known_rainfall_between_and_at_gauges(site):
     hills(site)
     x, y = centre(40, 50)
     rows = [(x + 1000, y, 20, 100), (x - 2000, y, 40, 160), (x, y + 2000, 60, 130)]
-    (site.folder / "gauges.csv").write_text("x,y,Jul min,Jul max\n" + "".join(",".join(map(str, row)) + "\n" for row in rows))
+    (site.folder / "gauges.csv").write_text(
+        "x,y,Jul min,Jul max\n" + "".join(",".join(map(str, row)) + "\n" for row in rows)
+    )
     site.document["factors"]["rain"] = {"path": "gauges.csv", "derive": "gauges", "month": 7}
     assert (site.layer("rain")[40, 50], site.layer("rain", 1)[40, 50]) == pytest.approx((30, 115))
-    (site.folder / "gauges.csv").write_text(f"x,y,year,month,rain\n{x},{y},2001,7,55\n{x},{y},2002,July,95\n{x},{y},2002,8,500\n{x + 900},{y},2001,7,10\n")
+    (site.folder / "gauges.csv").write_text(
+        f"x,y,year,month,rain\n{x},{y},2001,7,55\n{x},{y},2002,July,95\n{x},{y},2002,8,500\n{x + 900},{y},2001,7,10\n"
+    )
     assert (site.layer("rain")[40, 50], site.layer("rain", 1)[40, 50]) == pytest.approx((55, 95))
 
 
@@ -179,7 +211,12 @@ def test_a_value_that_fills_most_of_the_area_still_leaves_other_classes():
 
 def test_directions_and_categories_have_their_own_classes():
     directions = classes_of(Factor("aspect", "circular"), None)
-    assert [directions.labels[step] for step in directions.classify(np.float32([350, 10, 90, -1]))] == ["North", "North", "East", "Flat"]
+    assert [directions.labels[step] for step in directions.classify(np.float32([350, 10, 90, -1]))] == [
+        "North",
+        "North",
+        "East",
+        "Flat",
+    ]
     rocks = classes_of(Factor("rock", "categorical", categories={13: "a", 17: "b"}), None)
     assert rocks.classify(np.float32([13, 15, 17, 2])).tolist() == [0, 2, 1, 2]
 

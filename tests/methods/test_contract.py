@@ -11,10 +11,10 @@ from lsm_core.methods.registry import METHODS
 QUICK = {"groups": 60, "sample": 1500, "trees": 40}
 FORMS = [(name, {}) for name in METHODS]
 FORMS += [(name, {"as_published": True}) for name in ("fr-ann", "chameleon", "ca-aqd")]
-FORMS += [("chameleon", {"merging": "two-phase"})]
+FORMS += [("chameleon", {"merging": merging}) for merging in ("two-phase", "two-phase-1999")]
 
 
-@pytest.fixture(params=FORMS, ids=lambda form: "-".join([form[0], *form[1]]))
+@pytest.fixture(params=FORMS, ids=lambda form: "-".join(map(str, [form[0], *form[1].values()])))
 def run(request):
     name, options = request.param
     quick = {key: value for key, value in QUICK.items() if key in METHODS[name].options_type.model_fields}

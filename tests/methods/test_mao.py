@@ -63,6 +63,8 @@ def test_the_group_table_is_the_map(site, published):
     assert len(groups) == result.metrics["groups"] == pytest.approx(40, abs=4)
     assert sum(group["landslides"] for group in groups) == pytest.approx(300)
     for zone in range(1, 6):
-        assert sum(group["area_km2"] for group in groups if group["zone"] == zone) == pytest.approx((zones == zone).sum() * 0.0009)
+        assert sum(group["area_km2"] for group in groups if group["zone"] == zone) == pytest.approx(
+            (zones == zone).sum() * 0.0009
+        )
     raw = [group["landslides"] / group["area_km2"] for group in groups]
     assert ([group["density"] for group in groups] == pytest.approx(raw)) == published

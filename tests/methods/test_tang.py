@@ -32,8 +32,13 @@ def test_known_factor_weights():
 def test_known_index(weights, index, normalised):
     factors = tuple(Factor(name, "continuous") for name in "abc")
     ratings = np.array([[0.2, 1, 3], [0.5, 2, 1], [1, 0.5, 2]])
-    rated = [Rated(factor, classes_of(factor, None, rule=[1, 2]), None, None, row, row) for factor, row in zip(factors, ratings, strict=True)]
-    scores = AdditiveModel(rated, dict(zip("abc", weights, strict=True))).score(Table(factors, np.tile(np.arange(3, dtype="float32"), (3, 1))))
+    rated = [
+        Rated(factor, classes_of(factor, None, rule=[1, 2]), None, None, row, row)
+        for factor, row in zip(factors, ratings, strict=True)
+    ]
+    scores = AdditiveModel(rated, dict(zip("abc", weights, strict=True))).score(
+        Table(factors, np.tile(np.arange(3, dtype="float32"), (3, 1)))
+    )
     assert scores == pytest.approx(index)
     assert (scores[1] - scores[0]) / np.ptp(scores) == pytest.approx(normalised, abs=1e-6)
 
@@ -42,7 +47,9 @@ def training_set():
     random = np.random.default_rng(0)
     inputs = random.random((8, 1000))
     targets = random.random(1000) < expit(np.array([9, 6, 4.5, 3, 1.5, 0, 0, 0]) @ (inputs - 0.5))
-    return ((inputs - inputs.mean(axis=1, keepdims=True)) / inputs.std(axis=1, keepdims=True)).astype("float32"), targets
+    return ((inputs - inputs.mean(axis=1, keepdims=True)) / inputs.std(axis=1, keepdims=True)).astype(
+        "float32"
+    ), targets
 
 
 def plain_outputs(parameters, inputs):
@@ -56,7 +63,9 @@ def plain_loss(parameters, inputs, targets):
 
 def compiled_loss(parameters, inputs, targets):
     gradient = np.empty(171)
-    return loss_and_gradient(parameters, inputs, targets.astype("float32"), np.empty((17, 1000), "float32"), gradient), gradient
+    return loss_and_gradient(
+        parameters, inputs, targets.astype("float32"), np.empty((17, 1000), "float32"), gradient
+    ), gradient
 
 
 def test_back_propagation_matches_a_numpy_twin():
@@ -70,7 +79,9 @@ def test_back_propagation_matches_a_numpy_twin():
 def test_training_finds_the_known_order_and_as_low_a_loss_as_scipy():
     data = training_set()
     networks = [Network.train(*data, np.random.default_rng(seed)) for seed in range(10)]
-    weights = np.mean([input_importance(network.input_weights, network.output_weights) for network in networks], axis=0) / 8
+    weights = (
+        np.mean([input_importance(network.input_weights, network.output_weights) for network in networks], axis=0) / 8
+    )
     assert np.argsort(-weights)[:4].tolist() == [0, 1, 2, 3]
     assert (weights[5:] < 0.05).all()
     best = minimize(compiled_loss, np.random.default_rng(0).uniform(-0.5, 0.5, 171), data, "L-BFGS-B", jac=True).fun

@@ -25,10 +25,14 @@ def cell_box(top, left, bottom, right):
 
 
 def test_polygons_get_the_cells_that_gdal_gives_them(hill):
-    polygons = shapely.buffer(shapely.points(*centre(*hill.random.uniform(0, 80, (2, 30)))), hill.random.uniform(40, 200, 30))
+    polygons = shapely.buffer(
+        shapely.points(*centre(*hill.random.uniform(0, 80, (2, 30)))), hill.random.uniform(40, 200, 30)
+    )
     landslides = load(hill, polygons)
     ours = {tuple(landslides.cells[landslides.owners == owner]) for owner in range(30)}
-    assert ours == {tuple(np.flatnonzero(rasterize([polygon], hill.shape, transform=TRANSFORM))) for polygon in polygons}
+    assert ours == {
+        tuple(np.flatnonzero(rasterize([polygon], hill.shape, transform=TRANSFORM))) for polygon in polygons
+    }
     assert np.bincount(landslides.owners, landslides.weights) == pytest.approx(1)
 
 
@@ -45,7 +49,9 @@ def test_every_landslide_gets_a_cell_and_the_rest_are_accounted_for(hill):
 
 @pytest.mark.parametrize(("cells", "columns"), [("all", range(10, 19)), ("source", range(16, 19)), ("centre", [14])])
 def test_which_cells_stand_for_a_polygon(hill, cells, columns):
-    assert load(hill, [cell_box(5, 10, 6, 19)], keys={"cells": cells}).cells.tolist() == [500 + column for column in columns]
+    assert load(hill, [cell_box(5, 10, 6, 19)], keys={"cells": cells}).cells.tolist() == [
+        500 + column for column in columns
+    ]
 
 
 def test_lines_multipoints_and_one_multipolygon(hill):
@@ -73,12 +79,21 @@ def test_a_raster_inventory_counts_patches_and_never_zeros(hill, monkeypatch, st
 @pytest.mark.parametrize("name", ["a.shp", "a.gpkg", "a.geojson", "a.kml", "a.gdb"])
 def test_any_format_and_crs_gives_the_same_cells(hill, name):
     points = geopandas.GeoSeries(shapely.points(*centre([3, 40, 77], [9, 50, 98])), crs=32633).to_crs(4326)
-    assert load(hill, points, name, crs=4326, driver="OpenFileGDB" if "gdb" in name else None).cells.tolist() == [309, 4050, 7798]
+    assert load(hill, points, name, crs=4326, driver="OpenFileGDB" if "gdb" in name else None).cells.tolist() == [
+        309,
+        4050,
+        7798,
+    ]
 
 
 def test_where_keeps_values_however_they_are_typed(hill):
     fields = {"Year": [2005.0, 2006.0, 2010.0, 2005.0], "Type": ["Fall", "fall", "fall", "Flow"]}
-    landslides = load(hill, shapely.points(*centre(range(4), [0] * 4)), keys={"where": {"year": ["2005", 2006], "Type": "FALL"}}, **fields)
+    landslides = load(
+        hill,
+        shapely.points(*centre(range(4), [0] * 4)),
+        keys={"where": {"year": ["2005", 2006], "Type": "FALL"}},
+        **fields,
+    )
     assert landslides.cells.tolist() == [0, 100]
     assert landslides.left_out.total() == 2
 
@@ -96,7 +111,9 @@ def test_the_area_clips_the_map_and_the_landslides(site):
 
 def test_balakots_small_landslides_all_get_a_cell(shared, tmp_path):
     folder = (shared / "pakistan_balakot").as_posix()
-    (tmp_path / "study.toml").write_text(f'[inventory]\npath = "{folder}/landslides.shp"\n[factors.elevation]\npath = "{folder}/AW3D30.tif"')
+    (tmp_path / "study.toml").write_text(
+        f'[inventory]\npath = "{folder}/landslides.shp"\n[factors.elevation]\npath = "{folder}/AW3D30.tif"'
+    )
     landslides = lsm_core.open_study(tmp_path).landslides
     repeats = geopandas.read_file(f"{folder}/landslides.shp").force_2d().normalize().duplicated().sum()
     assert landslides.left_out == {"repeat another exactly": repeats}

@@ -24,8 +24,15 @@ def test_what_lsm_run_writes(site, lsm, tmp_path):
     assert (status, sorted(site.folder.iterdir())) == (0, before)
     assert "AUC" in output
     assert "Drawing the map" in errors
-    assert sorted(file.name for file in (tmp_path / "out/first").iterdir()) == ["metrics.json", "susceptibility.tif", "zones.tif"]
-    with rasterio.open(tmp_path / "out/first/susceptibility.tif") as shares, rasterio.open(tmp_path / "out/first/zones.tif") as zones:
+    assert sorted(file.name for file in (tmp_path / "out/first").iterdir()) == [
+        "metrics.json",
+        "susceptibility.tif",
+        "zones.tif",
+    ]
+    with (
+        rasterio.open(tmp_path / "out/first/susceptibility.tif") as shares,
+        rasterio.open(tmp_path / "out/first/zones.tif") as zones,
+    ):
         assert (shares.dtypes, shares.crs, shares.transform, shares.nodata) == (("float32",), CRS, TRANSFORM, -9999)
         assert (zones.dtypes, zones.nodata, zones.colormap(1)[5]) == (("uint8",), 0, (189, 0, 38, 255))
         assert np.unique(zones.read(1)).tolist() == [1, 2, 3, 4, 5]
@@ -37,23 +44,41 @@ def test_what_lsm_run_writes(site, lsm, tmp_path):
 
     result = lsm_core.open_study(site.folder).run("second")
     assert (result.auc, result.metrics) == (second["auc"], second)
-    assert np.array_equal(read_raster(result.save(tmp_path / "saved") / "susceptibility.tif"), read_raster(tmp_path / "out/second/susceptibility.tif"))
+    assert np.array_equal(
+        read_raster(result.save(tmp_path / "saved") / "susceptibility.tif"),
+        read_raster(tmp_path / "out/second/susceptibility.tif"),
+    )
 
 
 def test_one_scenario_without_validation_and_with_its_index(site, lsm, tmp_path):
     site.ordinary().open(scenarios={"first": {}, "second": {}})
-    assert lsm("run", site.folder, "--out", tmp_path / "out", "--scenario", "second", "--no-validation", "--index")[0] == 0
+    assert (
+        lsm("run", site.folder, "--out", tmp_path / "out", "--scenario", "second", "--no-validation", "--index")[0] == 0
+    )
     assert [folder.name for folder in (tmp_path / "out").iterdir()] == ["second"]
     assert "auc" not in json.loads((tmp_path / "out/second/metrics.json").read_text())
-    index, shares = (read_raster(tmp_path / "out/second" / name).ravel() for name in ("index.tif", "susceptibility.tif"))
-    assert shares[::50] == pytest.approx([((index < value).sum() + (index == value).sum() / 2) / 8000 for value in index[::50]], abs=3e-4)
+    index, shares = (
+        read_raster(tmp_path / "out/second" / name).ravel() for name in ("index.tif", "susceptibility.tif")
+    )
+    assert shares[::50] == pytest.approx(
+        [((index < value).sum() + (index == value).sum() / 2) / 8000 for value in index[::50]], abs=3e-4
+    )
 
 
 def test_separate_processes_give_the_same_map_with_any_threads(example, tmp_path):
     maps = []
     for threads in ("1", "4"):
         limits = dict.fromkeys(("LSM_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), threads)
-        command = [sys.executable, "-m", "lsm_core", "run", example.file, "--out", tmp_path / threads, "--no-validation"]
+        command = [
+            sys.executable,
+            "-m",
+            "lsm_core",
+            "run",
+            example.file,
+            "--out",
+            tmp_path / threads,
+            "--no-validation",
+        ]
         subprocess.run(command, env=os.environ | limits, check=True, capture_output=True)
         maps.append([read_raster(tmp_path / threads / name / "susceptibility.tif") for name in example.scenarios])
     assert np.array_equal(*maps)

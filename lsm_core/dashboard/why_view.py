@@ -1,0 +1,50 @@
+"""Why the clicked cell ranks where it does."""
+
+from __future__ import annotations
+
+import numpy as np
+import streamlit as st
+
+from lsm_core.dashboard.inside_any import refit_of
+from lsm_core.dashboard.tables import show_chart
+from lsm_core.evaluation.explaining import contributions
+from lsm_core.figures.method_charts import ranked_bars
+from lsm_core.figures.styles import HIGHLIGHT, value_text
+from lsm_core.mapping.fitted import ZONE_NAMES
+from lsm_core.methods.groups import GroupModel
+from lsm_core.study import Study
+from lsm_core.study.outcomes import Outcome
+
+
+def why(study: Study, outcome: Outcome, cell: int) -> None:
+    st.subheader("Why this cell?", anchor=False)
+    if not (refit := refit_of(study, outcome)):
+        return
+    table, model = refit.stack.take(np.array([cell])), refit.fitted.model
+    if isinstance(model, GroupModel):
+        row = outcome.model["groups"][int(model.grouping.label(table)[0])]
+        st.markdown(
+            f"It is in **group {row['group']}**, which has {row['landslides']:.3g} known landslide(s) on "
+            f"{row['area_km2']:.3g} km². "
+            f"The map gives it {row['density']:.3g} per km², {row['prior_share']:.0%} of that from groups like "
+            "it, which "
+            f"makes it **{ZONE_NAMES[row['zone'] - 1].lower()}**. The Inside page has the whole group table."
+        )
+        return
+    found = contributions(refit.fitted, refit.ground, table)
+    titles = {
+        factor.name: f"{factor.label}: {value_text(factor, table.values[table.columns_of(factor), 0].tolist())}"
+        for factor in table.factors
+    }
+    figure = ranked_bars(
+        {name: [value] for name, value in found.items()}, titles, "Adds to the index, against average ground", ""
+    )
+    show_chart(
+        figure.update_traces(marker_color=["#e08214" if value > 0 else HIGHLIGHT for value in sorted(found.values())])
+    )
+    exact = refit.prepared.scenario.method.additive
+    st.caption(
+        "These add up exactly to the cell's lead over average ground."
+        if exact
+        else "In this method factors act together, so these are approximate and need not add up."
+    )

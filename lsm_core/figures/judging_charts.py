@@ -1,0 +1,129 @@
+"""Charts that judge factors and models."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from html import escape
+
+import numpy as np
+import plotly.graph_objects as go
+
+from lsm_core.evaluation.explaining import Response
+from lsm_core.evaluation.learning_curve import SHARES, LearningCurve
+from lsm_core.evaluation.search import Searched
+from lsm_core.figures.curves import line_of, plain_layout
+from lsm_core.figures.method_charts import labels_of
+from lsm_core.figures.styles import GREY, HIGHLIGHT
+from lsm_core.runtime.arrays import Array
+
+LANDSLIDE_COLOUR = "#d55e00"
+
+
+def two_histograms(
+    landslides: Array,
+    weights: Array,
+    others: Array,
+    other_name: str,
+    axis: str,
+    span: tuple[float, float] | None = None,
+) -> go.Figure:
+    """Each as shares of its own total. Values beyond `span`, by default all but the outer 0.5%, join the end bars."""
+    low, high = span or np.quantile(np.append(landslides, others), [0.005, 0.995]).tolist()
+    edges = np.linspace(low, high if high > low else low + 1, 26)
+    figure = go.Figure()
+    for name, values, own, colour in (
+        (other_name, others, None, HIGHLIGHT),
+        ("Landslides", landslides, weights, LANDSLIDE_COLOUR),
+    ):
+        counts = np.histogram(np.clip(values.astype(float), edges[0], edges[-1]), edges, weights=own)[0]
+        figure.add_bar(
+            x=(edges[1:] + edges[:-1]) / 2,
+            y=counts / counts.sum(),
+            name=name,
+            marker_color=colour,
+            opacity=0.6,
+            hovertemplate="%{y:.1%}",
+        )
+    plain_layout(figure, escape(axis, quote=False), "Share", 320).update_yaxes(tickformat=".0%")
+    return figure.update_layout(barmode="overlay", bargap=0.03)
+
+
+def class_shares(labels: list[str], areas: Array, landslides: Array) -> go.Figure:
+    figure = go.Figure()
+    for name, shares, colour in (
+        ("Whole area", areas, HIGHLIGHT),
+        ("Landslides", landslides / landslides.sum(), LANDSLIDE_COLOUR),
+    ):
+        figure.add_bar(x=labels_of(labels), y=shares, name=name, marker_color=colour, hovertemplate="%{y:.1%}")
+    return plain_layout(figure, "", "Share", 320).update_yaxes(tickformat=".0%").update_xaxes(type="category")
+
+
+def learning_figure(curves: Mapping[str, LearningCurve], measure: str) -> go.Figure:
+    figure = go.Figure()
+    for number, (title, curve) in enumerate(curves.items()):
+        values = curve.values[measure]
+        figure.add_scatter(
+            x=SHARES,
+            y=values.mean(axis=1),
+            error_y={"array": values.std(axis=1), "thickness": 1},
+            name=escape(title, quote=False),
+            mode="lines+markers",
+            line=line_of(number),
+            customdata=curve.sizes,
+            hovertemplate="%{customdata} landslides: %{y:.3f}",
+        )
+    return plain_layout(
+        figure, "Share of the landslides used for training", f"{measure} on the rest", 440
+    ).update_xaxes(tickformat=".0%")
+
+
+def search_figure(searched: Searched, titles: Mapping[str, str]) -> go.Figure:
+    subsets = list(searched.aucs)
+    leaders = [
+        max((subset for subset in subsets if len(subset) == size), key=searched.aucs.__getitem__)
+        for size in sorted({len(subset) for subset in subsets})
+    ]
+    figure = go.Figure()
+    for name, shown, mode, marker in (
+        ("Subsets tried", subsets, "markers", {"color": GREY, "opacity": 0.45}),
+        ("Best of each size", leaders, "lines+markers", {"color": HIGHLIGHT, "size": 8}),
+        ("Recommended", [searched.recommended], "markers", {"color": LANDSLIDE_COLOUR, "size": 18, "symbol": "star"}),
+    ):
+        names = [escape(", ".join(titles[name] for name in subset), quote=False) for subset in shown]
+        figure.add_scatter(
+            x=[len(subset) for subset in shown],
+            y=[searched.aucs[subset] for subset in shown],
+            mode=mode,
+            marker=marker,
+            name=name,
+            text=names,
+            hovertemplate="%{y:.3f}: %{text}<extra></extra>",
+        )
+    return plain_layout(figure, "Number of factors", "AUC within the search", 420).update_xaxes(dtick=1)
+
+
+def response_figure(response: Response, title: str) -> go.Figure:
+    labels = [value for value in response.values if isinstance(value, str)]
+    trace = (
+        go.Bar(x=labels_of(labels), y=response.susceptibility)
+        if labels
+        else go.Scatter(x=response.values, y=response.susceptibility, mode="lines")
+    )
+    figure = plain_layout(
+        go.Figure(trace.update(name="Response", marker_color=HIGHLIGHT)), escape(title, quote=False), "", 220
+    )
+    return figure.update_yaxes(range=[0, 1], tickformat=".0%").update_xaxes(type="category" if labels else "linear")
+
+
+def fold_figure(aucs: Mapping[str, Mapping[int, float]]) -> go.Figure:
+    figure = go.Figure()
+    for number, (title, by_fold) in enumerate(aucs.items()):
+        regions = [f"Region {fold + 1}" for fold in by_fold]
+        figure.add_scatter(
+            x=regions,
+            y=list(by_fold.values()),
+            mode="lines+markers",
+            line=line_of(number),
+            name=escape(title, quote=False),
+        )
+    return plain_layout(figure, "", "AUC in the held-out region", 440)

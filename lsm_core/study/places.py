@@ -1,0 +1,112 @@
+"""The susceptibility at the user's own places, and above them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import shapely
+
+from lsm_core.errors import LimitError
+from lsm_core.factors.grid import Window, widened
+from lsm_core.factors.layers import Layer
+from lsm_core.mapping.fitted import ZONE_NAMES
+from lsm_core.readers.features import Features
+from lsm_core.readers.sources import Source
+from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.compiled import kernel
+from lsm_core.runtime.progress import SILENT, Progress
+from lsm_core.sampling.footprints import covered_cells
+from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
+from lsm_core.study.outcomes import Outcome
+from lsm_core.study.study import Study
+
+RUNOUT = "Runout is not modelled: a landslide from farther away, or down a channel, can still reach a place."
+_MOST_REACH_CELLS = 500
+
+
+@dataclass(frozen=True)
+class RatedPlaces:
+    """`table` has the results and then the file's own fields, one row for each of `features`."""
+
+    features: Features
+    table: pd.DataFrame
+    has_heights: bool
+
+
+def rate_places(
+    study: Study, outcome: Outcome, source: Source, reach: float, progress: Progress = SILENT
+) -> RatedPlaces:
+    """A place takes the worst of its cells. Upslope is all ground within `reach` metres that is at least as high."""
+    library, grid = study.library, outcome.grid
+    if reach > _MOST_REACH_CELLS * grid.cell_size:
+        raise LimitError(
+            f"The reach can be at most {_MOST_REACH_CELLS} cells, here {_MOST_REACH_CELLS * grid.cell_size:,.0f} "
+            "m. Shorten it."
+        )
+    features = library.features(source)
+    heights = library.layers(library.plan.elevation)[0] if library.plan.elevation else None
+    owners, cells = covered_cells(features.geometry, grid)
+    if features.shape == "polygon":  # A wall may stand on a cell whose centre is outside the house.
+        rims = covered_cells(
+            shapely.boundary(
+                features.geometry[(rows := np.flatnonzero(shapely.get_dimensions(features.geometry) == 2))]
+            ),
+            grid,
+        )
+        owners, cells = np.append(owners, rows[rims[0]]), np.append(cells, rims[1])
+    worst = np.full((4, len(features)), np.nan)
+    row, column = np.divmod(cells, grid.width)
+    for done, window in enumerate(grid.blocks()):
+        progress.report(done / len(grid.blocks()))
+        here = (
+            (row >= window[0].start) & (row < window[0].stop) & (column >= window[1].start) & (column < window[1].stop)
+        )
+        if here.any():
+            for into, values in zip(
+                worst, _read_block(outcome, heights, window, row[here], column[here], reach), strict=True
+            ):
+                np.fmax.at(into, owners[here], values)
+    share, zone, upslope, gaps = worst
+    names = np.array(["Not mapped", *ZONE_NAMES])
+    own = pd.DataFrame({
+        "susceptibility": share.round(4),
+        "zone": names[np.nan_to_num(zone).astype(int)],
+        "highest_zone_upslope": names[np.nan_to_num(upslope).astype(int)],
+        "reach_m": reach,
+        "unmapped_ground_in_reach": gaps != 0,
+    })  # fmt: skip
+    fields = features.fields.reset_index(drop=True).rename(
+        columns=lambda name: f"{name}_original" if str(name).lower() in own else name
+    )
+    return RatedPlaces(features, pd.concat([fields.iloc[:, :1], own, fields.iloc[:, 1:]], axis=1), heights is not None)
+
+
+def _read_block(
+    outcome: Outcome, heights: Layer | None, window: Window, rows: Array, columns: Array, reach: float
+) -> list[Array]:
+    grid = outcome.grid
+    margin = int(reach / min(grid.cell_width, grid.cell_height))
+    wide = widened(window, margin)
+    zones = outcome.read(ZONES, wide)
+    offsets = np.arange(-margin, margin + 1)
+    steps = np.argwhere(np.hypot(offsets[:, None] * grid.cell_height, offsets * grid.cell_width) <= reach) - margin
+    at = (rows - wide[0].start) * zones.shape[1] + columns - wide[1].start
+    upslope, gaps = np.zeros((2, len(at)))
+    ground = heights.read(wide) if heights else np.zeros_like(zones)
+    _look_upslope(zones.ravel(), ground.ravel(), at, steps[:, 0] * zones.shape[1] + steps[:, 1], upslope, gaps)
+    return [outcome.read(SUSCEPTIBILITY, wide).ravel()[at], zones.ravel()[at], upslope, gaps]
+
+
+@kernel
+def _look_upslope(zones: Array, heights: Array, cells: Array, steps: Array, highest: Array, gaps: Array) -> None:
+    for place in range(len(cells)):
+        for step in steps:
+            other = cells[place] + step
+            # Written so that an unknown height counts as upslope.
+            if not heights[other] < heights[cells[place]]:
+                if np.isnan(zones[other]):
+                    gaps[place] = 1
+                else:
+                    highest[place] = max(highest[place], zones[other])

@@ -1,0 +1,204 @@
+"""The views that look inside a model, compare scenarios and judge a map, on the example."""
+
+import re
+
+import geopandas
+import pandas as pd
+import pytest
+from driving import serving
+from playwright.sync_api import expect
+
+TANG, MAO = "FR+ANN, nine factors", "CA-AQD, Mao's seven factors"
+
+
+@pytest.fixture(scope="module")
+def address(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("views")) as address:
+        yield address
+
+
+@pytest.fixture
+def example(visit, address):
+    dashboard = visit(address)
+    dashboard.open_example()
+    return dashboard
+
+
+def test_ratings_weights_and_clusters(example):
+    example.go("Inside")
+    example.choose("Factor", "Lithology")
+    ratings = {row[0]: float(row[-1]) for row in example.table()}
+    assert max(ratings, key=ratings.get) == "Shale"
+    example.photograph("ratings")
+    example.tab("Weights")
+    assert example.charts() == [["Mean", "One network"]]
+    assert {row[0] for row in example.table()[:2]} <= {"Slope", "Lithology", "Distance to roads", "Vegetation cover"}
+    example.photograph("weights")
+    example.tab("Non-landslide cells")
+    assert example.charts() == [["BIC", "Chosen"]]
+    example.wait_for_map()
+
+
+def test_a_groups_zone_is_set_by_hand_and_leaves_the_auc_alone(example):
+    example.choose("Scenario", MAO)
+    auc = example.page.get_by_text(re.compile(r"^AUC 0")).inner_text()
+    example.go("Inside")
+    example.tab("Distance")
+    assert example.charts() == [["M"], ["Mean"]]
+    example.photograph("distance")
+    example.tab("Groups")
+    example.wait_for_map()
+    example.page.get_by_test_id("stDataFrame").click(position={"x": 15, "y": 85})
+    example.settle()
+    expect(example.page.get_by_role("combobox", name="Group")).to_have_value(f"Group {example.table()[1][-16]}")
+    example.wait_for_map()
+    example.photograph("groups")
+    example.page.get_by_text("groups with no landslide").click()
+    example.settle()
+    assert all("No landslide" in row for row in example.table())
+    example.choose("Set its zone", "Very high")
+    example.press("Save and redraw")
+    example.see("Give a reason")
+    example.type("Reason", "old *scarps*")
+    example.press("Save and redraw")
+    example.wait_for_jobs()
+    example.see("no fold could test them fairly")
+    example.go("Map")
+    example.see("was set by hand to very high: old *scarps*")
+    example.see(auc)
+
+
+def test_april_beside_july(example):
+    example.choose("Scenario", MAO)
+    example.go("Inside")
+    example.tab("Other months")
+    example.press("Map it")
+    example.see(re.compile(r"In (100|9\d)% of the cells, April rainfall lies outside the fitted range"))
+    example.wait_for_map()
+    expect(example.page.locator("iframe[title*=st_folium]")).to_have_count(2)
+
+
+def test_importance_and_response_curves(example):
+    example.go("Inside")
+    example.tab("Importance")
+    example.see("Response curves")
+    expect(example.page.locator(".js-plotly-plot")).to_have_count(10)
+
+
+def test_why_a_cell_ranks_as_it_does(example):
+    example.map.locator("#map_div").click()
+    example.see("These add up exactly")
+    example.page.get_by_text("These add up exactly").scroll_into_view_if_needed()
+    example.photograph("why")
+    example.choose("Scenario", MAO)
+    example.see("It is in group")
+
+
+def test_regions_two_maps_and_the_threshold(example):
+    example.go("Compare")
+    example.tab("Regions")
+    example.see("Region 5")
+    example.wait_for_map()
+    example.photograph("regions")
+    example.tab("Two maps")
+    example.see("of it is in another zone on the right")
+    example.wait_for_map()
+    before = example.map.locator(".swiped.left").evaluate("layer => layer.style.clip")
+    example.photograph("swipe")
+    example.map.locator(".swipe").press("Home")
+    assert example.map.locator(".swiped.left").evaluate("layer => layer.style.clip") != before
+    example.press("Difference")
+    example.see("Right minus left")
+    example.wait_for_map()
+    example.photograph("difference")
+    example.tab("Threshold")
+    example.see("Kappa")
+    example.photograph("threshold")
+    example.page.get_by_role("slider").press("Home")
+    example.see("420 caught")
+    example.see("420 false alarms")
+
+
+def test_learning_curves(example):
+    example.go("Compare")
+    example.page.get_by_role("button", name="Clear all").click()
+    example.choose("Scenarios", TANG)
+    example.page.keyboard.press("Escape")
+    example.tab("Learning curves")
+    example.choose("Add methods", "NBU")
+    example.page.keyboard.press("Escape")
+    example.type("Repeats", "2")
+    example.press("Draw the learning curves")
+    assert example.charts() == [[TANG, "NBU (defaults)"]]
+
+
+def test_designs_and_doubts(example):
+    example.go("Trust")
+    example.see("Training data")
+    assert [name.split(":")[0].split(",")[0] for name in example.charts()[0][1:]] == [
+        "Spatial (the headline)", "In time", "Random split", "Training data", "Chosen non-landslides",
+    ]  # fmt: skip
+    example.photograph("designs")
+    example.tab("Where to doubt it")
+    example.see("is unlike any ground that the model learned from")
+    example.wait_for_map()
+
+
+def test_places(example, tmp_path):
+    (tmp_path / "houses.csv").write_text("name,x,y\n=Mill,498000,3606000\nSchool,503000,3603000\nFar,400000,3603000\n")
+    example.go("Trust")
+    example.tab("My places")
+    example.upload([tmp_path / "houses.csv"])
+    example.see("Runout is not modelled")
+    table = pd.read_csv(example.download("Table (CSV)"))
+    assert table["name"].tolist() == ["'=Mill", "School", "Far"]
+    assert table["zone"][2] == "Not mapped"
+    example.download("GeoPackage").rename(tmp_path / "places.gpkg")
+    assert (
+        geopandas.read_file(tmp_path / "places.gpkg")["highest_zone_upslope"].tolist()
+        == table["highest_zone_upslope"].tolist()
+    )
+
+
+def test_the_factors_page(example):
+    example.go("Factors")
+    example.choose("Factor", "Stream power")
+    example.see("AUC alone")
+    example.type("Values, parted by semicolons", "20; 50,5; 300")
+    example.see("Frequency ratio by class")
+    example.page.reload()
+    example.choose("Factor", "Stream power")
+    assert [row[0] for row in example.table()] == ["under 20", "20 to 50.5", "50.5 to 300", "300 and over"]
+    example.wait_for_map()
+    example.photograph("one-factor")
+    example.tab("All together")
+    example.see("Cramér's V")
+    assert example.charts() == [["Mean"], ["Association"]]
+
+
+def test_a_subset_search_becomes_a_scenario_with_the_same_honest_figure(example):
+    example.go("Factors")
+    example.tab("Find a subset")
+    example.choose("Search", "Forward: keep adding the best factor")
+    example.press("Search")
+    example.see("Recommended:")
+    assert example.charts() == [["Subsets tried", "Best of each size", "Recommended"]]
+    auc = example.page.get_by_text(re.compile(r"^AUC 0\.\d+$")).inner_text()
+    example.photograph("search")
+    example.press("Make it a scenario")
+    example.wait_for_map()
+    example.see(auc)
+
+
+def test_the_factor_ladder(example):
+    example.go("Model")
+    example.press("All")
+    for factor in ("April rainfall", "July rainfall", "Vegetation cover"):
+        example.tick(factor)
+    example.tick("FR+ANN")
+    example.press("Run the factor ladder")
+    example.see("Verdict")
+    example.wait_for_jobs()
+    assert [name.split(":")[0] for name in example.charts()[0][1:-1]] == [
+        f"Top {size} of 8, {form}" for size in (8, 6, 5, 4) for form in ("weighted", "unweighted")
+    ]
