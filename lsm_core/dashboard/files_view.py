@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from lsm_core.dashboard.text import plain, show_fault
+from lsm_core.dashboard.text import plain, show_fault, spoken
 from lsm_core.drafting import roles
 from lsm_core.drafting.inspection import summary
 from lsm_core.drafting.intake import add_path, add_uploads
@@ -84,7 +84,7 @@ def _file_row(study: Study, item: Item, use: roles.Use) -> None:
 
     choices = list(dict.fromkeys([use.role, *roles.roles_for(item)]))
     role.selectbox(
-        f"Use {plain(item.label)} as",
+        f"Use {spoken(item.label)} as",
         choices,
         format_func=roles.ROLE_TITLES.__getitem__,
         key=key,

@@ -36,7 +36,7 @@ def show_runs(study: Study) -> bool:
     return bool(jobs)
 
 
-@st.fragment(run_every=0.25)
+@st.fragment(run_every=0.3)
 def watch(jobs: Sequence[Job]) -> None:
     """The page is drawn again as soon as one of the jobs ends."""
     if not all(job.is_active for job in jobs):

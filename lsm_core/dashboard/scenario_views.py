@@ -102,13 +102,15 @@ def pick_outcome(done: dict[str, Outcome], label: str = "Scenario") -> Outcome:
     names = list(done)
     if st.session_state.get("scenario") not in names:
         st.session_state["scenario"] = names[0]
-    key = f"pick {st.session_state['scenario']} {len(names)}"
+    labels = {name: outcome.title + ("" if outcome.current else " (out of date)") for name, outcome in done.items()}
+    # A selectbox forgets its choice when that choice's label changes, so it is then made anew.
+    key = f"pick {st.session_state['scenario']} {labels}"
     st.selectbox(
         label,
         names,
         names.index(st.session_state["scenario"]),
         key=key,
-        format_func=lambda name: done[name].title + ("" if done[name].current else " (out of date)"),
+        format_func=labels.__getitem__,
         on_change=lambda: st.session_state.update(scenario=st.session_state[key]),
     )
     return done[st.session_state["scenario"]]

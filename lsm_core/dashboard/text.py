@@ -10,6 +10,11 @@ def plain(text: object) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
 
 
+def spoken(text: str) -> str:
+    """For a hidden label, which a screen reader is given as it is written."""
+    return re.sub(r"[^\w.-]+", " ", text)
+
+
 def show_fault(message: object) -> None:
     st.error(plain(message), icon=":material/error:")
 

@@ -18,7 +18,6 @@ from lsm_core.factors.stack import Stack
 from lsm_core.factors.table import Factor
 from lsm_core.factors.terrain import Terrain
 from lsm_core.readers import names
-from lsm_core.readers.categories import category_names
 from lsm_core.readers.sources import Source, Sources
 from lsm_core.readers.survey import survey_raster
 from lsm_core.runtime.progress import SILENT, Progress
@@ -44,6 +43,8 @@ class Order:
 
 
 class FactorLibrary:
+    """The readers of features and tables are imported late: they load pandas, which a cached study does not need."""
+
     def __init__(self, study: StudySpec, sources: Sources) -> None:
         self.study, self.sources, self.cache = study, sources, sources.cache
         self.specs = factor_specs(study)
@@ -208,6 +209,8 @@ class FactorLibrary:
         heights = (self.specs[name].height_unit or "") if is_elevation else None
 
         def recipe() -> Recipe:
+            from lsm_core.readers.categories import category_names
+
             survey = survey_raster(source, self.cache, name, kind)
             aligned = from_rasters.raster_recipe(survey, kind, grid, self.plan.target(), heights)
             return replace(aligned, names=category_names(source) if kind == "categorical" else {})

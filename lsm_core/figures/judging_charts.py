@@ -27,8 +27,10 @@ def two_histograms(
     axis: str,
     span: tuple[float, float] | None = None,
 ) -> go.Figure:
-    """Each as shares of its own total. Values beyond `span`, by default all but the outer 0.5%, join the end bars."""
-    low, high = span or np.quantile(np.append(landslides, others), [0.005, 0.995]).tolist()
+    """Each as shares of its own total. Values beyond `span`, by default the long tails, join the end bars."""
+    least, first, third, most = np.quantile(np.append(landslides, others), [0.005, 0.25, 0.75, 0.995]).tolist()
+    reach = 4 * (third - first) or most - least
+    low, high = span or (max(least, first - reach), min(most, third + reach))
     edges = np.linspace(low, high if high > low else low + 1, 26)
     figure = go.Figure()
     for name, values, own, colour in (

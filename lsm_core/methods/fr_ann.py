@@ -100,14 +100,16 @@ class FrAnn(Method[FrAnnOptions]):
     def fit(self, samples: Samples) -> Model:
         safe, others = self._non_landslides(samples)
         rated = [self._rate(factor, samples, others) for factor in samples.factors]
-        runs = self._network_weights(rated, samples.landslides, others)
+        # Against the safe clusters alone, the network would learn which factor defines them, and weight that.
+        against = samples.ground.rows(samples.landslide_free()) if safe and not self.options.as_published else others
+        runs = self._network_weights(rated, samples.landslides, against)
         ranking = {
             factor.name: float(weight) for factor, weight in zip(samples.factors, runs.mean(axis=0), strict=True)
         }
         if self.options.keep and self.options.keep < len(rated):
             kept = sorted(ranking, key=lambda name: -ranking[name])[: self.options.keep]
             rated = [one for one in rated if one.factor.name in kept]
-            runs = self._network_weights(rated, samples.landslides, others)
+            runs = self._network_weights(rated, samples.landslides, against)
         weights = runs.mean(axis=0) if self.options.weighted else np.ones(len(rated))
         shown = others.cells[weighted_draw(others.weights, min(len(others), 2000), self.random())]
         model = FrAnnModel(

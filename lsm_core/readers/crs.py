@@ -97,7 +97,7 @@ def whereabouts(bounds: Bounds, crs: str | None) -> str:
     if not abs(latitude) <= 90:
         return f"x {bounds[0]:,.7g} to {bounds[2]:,.7g}, y {bounds[1]:,.7g} to {bounds[3]:,.7g} ({crs_label(crs)})"
     north, east = "N" if latitude >= 0 else "S", "E" if longitude >= 0 else "W"
-    return f"{abs(latitude):.2f}° {north}, {abs(longitude):.2f}° {east} ({crs_label(crs)})"
+    return f"{abs(latitude):.2f}° {north}, {abs(longitude):.2f}° {east} by its CRS, {crs_label(crs)}"
 
 
 def ground_lengths(bounds: Bounds, crs: str, across: tuple[float, float], down: tuple[float, float]) -> list[float]:

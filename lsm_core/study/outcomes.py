@@ -72,7 +72,7 @@ class Outcome:
             for span, length in zip(window, (self.grid.height, self.grid.width), strict=True)
         ]
         with rasterio.open(self.result.folder / file) as dataset:
-            values = dataset.read(1, window=inside, masked=True).astype(np.float32).filled(np.nan)
+            values = dataset.read(1, window=tuple(inside), masked=True).astype(np.float32).filled(np.nan)
         margins = [(start - span.start, span.stop - stop) for span, (start, stop) in zip(window, inside, strict=True)]
         return np.pad(values, margins, constant_values=np.nan)
 

@@ -169,8 +169,9 @@ class Dashboard:
     def table(self):
         """The cells of the first data table, by row."""
         rows = self.page.get_by_test_id("stDataFrame").first.locator("tbody tr")
-        expect(rows.first).to_be_attached()
-        return [row.locator("td").all_text_contents() for row in rows.all()]
+        expect(rows.first.locator("td").first).to_be_attached()
+        self.page.wait_for_timeout(500)
+        return rows.evaluate_all("rows => rows.map(row => [...row.cells].map(cell => cell.textContent))")
 
     def download(self, label):
         with self.page.expect_download() as started:
@@ -181,7 +182,7 @@ class Dashboard:
         text = self.page.locator("body").inner_text()
         assert "Traceback" not in text
         assert "fault of its own" not in text
-        assert not self.errors
+        assert not self.errors, self.errors
         elsewhere = [
             url for url in self.requests if not url.startswith((self.address.rsplit(":", 1)[0], "data:", "blob:"))
         ]

@@ -113,13 +113,9 @@ def test_studies_come_back_after_a_reload_and_a_restart(visit, tmp_path):
 def test_however_it_is_started_it_listens_on_loopback_only_and_sends_no_statistics(visit, tmp_path, command):
     with serving(tmp_path, command) as address:
         port = int(address.rsplit(":", 1)[1])
-        listening = [
-            link
-            for child in psutil.Process().children(recursive=True)
-            if "--port" in " ".join(child.cmdline()).replace("server.", "")
-            for link in child.net_connections()
-            if link.status == "LISTEN" and link.laddr.port == port
-        ]
+        servers = psutil.Process().children()
+        links = [link for server in servers for link in server.net_connections() if link.status == "LISTEN"]
+        listening = [link for link in links if link.laddr.port == port]
         assert [(link.family, link.laddr.ip) for link in listening] == [(socket.AF_INET, "127.0.0.1")]
         visit(address).go("Map")
 

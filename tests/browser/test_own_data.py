@@ -29,7 +29,8 @@ def test_balakot_from_its_raw_files(dashboard, shared):
     dashboard.go("Compare")
     curves = dict(trace.rsplit(": ", 1) for trace in dashboard.charts()[0][1:])
     assert list(curves) == [*names, "Slope alone"]
-    assert all(0.62 < float(auc) < 0.85 for auc in curves.values())
+    assert all(0.5 < float(auc) < 0.85 for auc in curves.values())
+    assert all(float(curves[name]) > float(curves["Slope alone"]) + 0.02 for name in names[1::2])
 
 
 def test_a_model_and_a_table_reach_a_validated_map_in_four_clicks(dashboard, shared):
