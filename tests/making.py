@@ -30,6 +30,7 @@ def read_raster(path):
 
 
 def write_features(path, geometry, crs=CRS, layer=None, driver=None, **fields):
+    driver = driver or {".kml": "KML", ".gdb": "OpenFileGDB"}.get(path.suffix)
     geopandas.GeoDataFrame(fields, geometry=list(geometry), crs=crs).to_file(path, layer=layer, driver=driver)
     return path
 

@@ -66,6 +66,9 @@ class Features:
         with np.errstate(invalid="ignore"):
             placed = (np.abs(shapely.bounds(self.geometry)) < _LARGEST_COORDINATE).all(axis=1)
         features = self.keep(placed, "have no coordinates")
+        if len(rows := self.fields.index[~placed]):
+            listed = ", ".join(map(str, rows[:8])) + (f" and {len(rows) - 8:,} more" if len(rows) > 8 else "")
+            features = features.noting(f"left out, having no readable coordinates: row {listed}.")
         geometry = shapely.force_2d(features.geometry)
         invalid = ~shapely.is_valid(geometry)
         geometry[invalid] = shapely.make_valid(geometry[invalid], method="structure")

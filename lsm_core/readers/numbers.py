@@ -9,6 +9,7 @@ from lsm_core.runtime.arrays import Array
 
 _SPACERS = re.compile(r"(?<=\d)[\s'’_](?=\d{3}(?!\d))")
 _UNIT = re.compile(r"\s*(mm|m)$")
+_PLAIN_WIDTH = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)} | {ord("−"): ord("-")}
 _PART = r"(\d+(?:[.,]\d+)?)"
 _ANGLE = re.compile(
     rf"([NSEWO])?\s*([-+])?\s*{_PART}\s*(?:[°º˚d:\s]\s*(?:{_PART}\s*(?:['′’´m:\s]\s*(?:{_PART}\s*[\"″”'′’´]{{0,2}})?)?)?)?"
@@ -18,7 +19,7 @@ _ANGLE = re.compile(
 
 
 def _tidy(cell: object) -> str:
-    return _UNIT.sub("", str(cell).strip().lstrip("'").replace("−", "-"))
+    return _UNIT.sub("", str(cell).strip().lstrip("'").translate(_PLAIN_WIDTH))
 
 
 def _grouped(mark: str) -> re.Pattern[str]:

@@ -19,7 +19,7 @@ RASTER_DRIVERS = {
     ".tif": "GTiff", ".tiff": "GTiff", ".geotiff": "GTiff", ".asc": "AAIGrid", ".sdat": "SAGA", ".img": "HFA",
     ".hgt": "SRTMHGT",
 }  # fmt: skip
-VECTOR_SUFFIXES = (".shp", ".gpkg", ".geojson", ".json", ".kml", ".kmz", ".gdb")
+VECTOR_SUFFIXES = (".shp", ".gpkg", ".geojson", ".json", ".kml", ".gdb")
 SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *SHEET_SUFFIXES)
 SIDECAR_SUFFIXES = (
@@ -49,7 +49,7 @@ def form_of(path: Path) -> Form | None:
 
 
 def is_archive(path: Path) -> bool:
-    return path.suffix.lower() == ".zip" and path.is_file()
+    return path.suffix.lower() in (".zip", ".kmz") and path.is_file()
 
 
 def datasets_in(folder: Path) -> list[Path]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -50,7 +51,8 @@ def _text_rows(path: Path, name: str) -> list[Row]:
     lines = [line for line in text[:200_000].splitlines() if line.strip()]
     # The later lines show the separator best, since a title or notes may stand above the header.
     sample = "\n".join(lines[len(lines) // 3 :][:60] if len(lines) > 6 else lines)
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t| "), method="consistency") if sample else None
+    sample = re.sub(r"(['′]\s*[\d.,]+)\"", r"\1", sample)  # Seconds of arc are no quotes.
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(",;\t| ")) if sample else None
     separator = (dialect.delimiter if dialect else "") or ","
     try:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)

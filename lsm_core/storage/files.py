@@ -9,13 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import chardet
 
 UNFINISHED = ".unfinished-"
 
 
 def read_text(path: Path) -> str:
-    return str(charset_normalizer.from_path(path).best() or "").removeprefix("\ufeff")
+    data = path.read_bytes()
+    return data.decode(chardet.detect(data, max_bytes=len(data) + 1)["encoding"] or "utf-8", errors="replace")
 
 
 def read_json(path: Path) -> Any:

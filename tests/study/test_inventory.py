@@ -79,7 +79,7 @@ def test_a_raster_inventory_counts_patches_and_never_zeros(hill, monkeypatch, st
 @pytest.mark.parametrize("name", ["a.shp", "a.gpkg", "a.geojson", "a.kml", "a.gdb"])
 def test_any_format_and_crs_gives_the_same_cells(hill, name):
     points = geopandas.GeoSeries(shapely.points(*centre([3, 40, 77], [9, 50, 98])), crs=32633).to_crs(4326)
-    assert load(hill, points, name, crs=4326, driver="OpenFileGDB" if "gdb" in name else None).cells.tolist() == [
+    assert load(hill, points, name, crs=4326).cells.tolist() == [
         309,
         4050,
         7798,

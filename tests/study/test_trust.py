@@ -1,0 +1,168 @@
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+from making import Site, centre, read_raster, susceptibility, write_features, write_raster
+from scipy.ndimage import distance_transform_edt
+from scipy.stats import spearmanr
+from scipy.stats.contingency import association, crosstab
+
+from lsm_core.evaluation.association import cramers_v
+from lsm_core.evaluation.explaining import contributions
+from lsm_core.export.tables import csv_bytes
+from lsm_core.methods.registry import METHODS
+from lsm_core.study.designs import designs
+from lsm_core.study.experiments import run_search
+from lsm_core.study.insight import Insight, Refit
+from lsm_core.study.outcomes import outcomes, zone_moves
+from lsm_core.study.places import rate_places
+from lsm_core.study.preparing import prepare
+from lsm_core.study.screening import FactorProfile, screen
+
+
+def two_signals(site):
+    for name in ("first", "second", "third"):
+        site.raster(name, site.field(1))
+    site.landslides(site.raster("strong", site.field(1)) + 0.7 * site.raster("weak", site.field(1)), 600)
+    return site
+
+
+@pytest.mark.parametrize(
+    ("method", "strategy", "tried"),
+    [
+        ("fr", "all", 31),
+        ("fr", "forward", 15),
+        ("fr", "backward", 15),
+        ("logistic", "add-one", 10),
+        ("fr", "drop-one", 6),
+    ],
+)
+def test_a_search_recommends_the_factors_that_matter(site, method, strategy, tried):
+    study = two_signals(site).open(scenarios={"found": {"method": method, "search": strategy}})
+    found = run_search(study, study.scenario())
+    assert len(found.searched.aucs) == tried
+    assert found.searched.recommended[-2:] == ("strong", "weak")
+    assert len(found.searched.recommended) == (4 if strategy == "drop-one" else 2)
+    result = study.run()
+    assert (result.auc, result.metrics["factors"]) == (found.tested.roc.auc, list(found.searched.recommended))
+
+
+@pytest.mark.parametrize("method", ["fr", "chameleon"])
+def test_zones_by_area_by_typed_breaks_and_by_held_out_landslides(site, method):
+    rules = {
+        "quantile": {},
+        "breaks": {"zone_breaks": [0.1, 0.5, 0.7, 0.95]},
+        "landslides": {"zone_shares": [0.05, 0.1, 0.15, 0.2, 0.5]},
+    }
+    shared = {"method": method, "options": {"groups": 100, "sample": 2000} if method == "chameleon" else {}}
+    study = two_signals(site).open(scenarios={rule: shared | {"zones": rule} | keys for rule, keys in rules.items()})
+    equal, typed, aimed = (study.run(name, name == "landslides") for name in rules)
+    assert [zone["cells"] / 8000 for zone in equal.metrics["zones"]] == pytest.approx([0.2] * 5, abs=0.02)
+    assert (
+        read_raster(typed.folder / "zones.tif")
+        == np.digitize(susceptibility(typed), rules["breaks"]["zone_breaks"]) + 1
+    ).all()
+    assert aimed.metrics["held_out_zone_shares"] == pytest.approx(rules["landslides"]["zone_shares"], abs=0.05)
+    done = outcomes(study)
+    moves = zone_moves(done["quantile"], done["breaks"])
+    assert moves.sum(axis=0) == pytest.approx([zone["area_km2"] for zone in typed.metrics["zones"]])
+    assert moves[0, 2:].sum() == 0
+
+
+def test_designs_show_what_flatters_and_a_change_of_trigger(site):
+    early = site.raster("early", site.field())
+    late = -early  # The later trigger favours just the ground that the earlier spared.
+    cells = np.concatenate([site.landslides(2 * early, 300), site.landslides(2 * late, 100)])
+    site.landslides(2 * early, 150)
+    (site.folder / "landslides.csv").rename(site.folder / "second.csv")
+    site.points(*centre(*np.divmod(cells, 100)), when=["08/10/2005"] * 300 + ["3 July 2010"] * 100)
+    site.document["inventory"] |= {"date": "when", "second": "second.csv"}
+    study = site.open(scenarios={"forest": {"method": "random-forest", "options": {"trees": 50, "leaf": 1}}})
+    found = {design.title: design for design in designs(prepare(study, study.scenario()))}
+    aucs = {title: design.roc.auc for title, design in found.items()}
+    assert aucs["Spatial (the headline)"] == study.run().auc
+    assert found["In time, after 2005"].landslides == 100
+    assert aucs["In time, after 2005"] < 0.3
+    assert 50 < found["Second inventory"].landslides < 150
+    assert aucs["Second inventory"] > 0.7
+    assert min(aucs["Training data"], aucs["Chosen non-landslides"]) > aucs["Random split"] + 0.05
+
+
+@pytest.mark.parametrize("method", [name for name, method in METHODS.items() if method.additive])
+def test_contributions_are_exact_for_additive_methods(site, method):
+    refit = Refit.of(site.every_kind().open(scenarios={"test": {"method": method}}), "test")
+    cell, score = refit.stack.take(np.array([4321])), refit.fitted.model.score
+    parts = contributions(refit.fitted, refit.ground, cell)
+    assert sum(parts.values()) == pytest.approx(score(cell)[0] - score(refit.ground.rows(slice(2000))).mean(), abs=1e-4)
+
+
+@pytest.mark.parametrize("method", ["fr-ann", "ca-aqd", "svm"])
+def test_importance_responses_uncertainty_and_applicability(site, method):
+    signal = site.field()
+    site.landslides(1.5 * signal, 400)
+    signal[:, 90:] += 12
+    site.raster("signal", signal)
+    site.raster("noise", site.field())
+    write_raster(site.folder / "surveyed.tif", np.broadcast_to(np.arange(100) < 75, site.shape).astype("uint8"))
+    site.document["inventory"]["surveyed"] = "surveyed.tif"
+    study = site.open(scenarios={"test": {"method": method}})
+    insight, whole = Insight.of(Refit.of(study, "test")), study.library.plan.grid.whole
+    assert np.array_equal(
+        insight.refit.stack.blocks_of(insight.refit.fitted.susceptibility)(whole),
+        susceptibility(study.run(validate=False)),
+    )
+    assert insight.importance["signal"].mean() > 0.2 > 0.03 > abs(insight.importance["noise"].mean())
+    assert spearmanr(insight.responses["signal"].values, insight.responses["signal"].susceptibility)[0] > 0.85
+    outside = insight.outside().read(whole)
+    assert outside[:, 90:].all()
+    assert outside[:, :90].mean() < 0.1
+    maps = [insight.refit.stack.blocks_of(fitted.susceptibility)(whole) for fitted in insight.refits.values()]
+    assert insight.uncertainty().read(whole) == pytest.approx(np.ptp(maps, axis=0))
+
+
+def test_a_house_on_flat_ground_below_a_red_slope_does_not_read_as_safe(site):
+    # A plain, a steep slope over columns 40 to 59, and a plateau.
+    heights = 500 + 25 * np.clip(np.arange(100) - 40, 0, 20) + np.arange(100) + 0.3 * site.field(1)
+    site.raster("elevation", heights.astype("float32"))
+    site.derive("slope")
+    site.landslides(np.where((np.arange(100) > 40) & (np.arange(100) < 59), 0, -9), 200)
+    study = site.open(scenarios={"test": {"factors": ["slope"], "options": {"breaks": {"slope": [10, 30]}}}})
+    study.run(validate=False)
+    places = [shapely.Point(centre(40, column)).buffer(8) for column in (36, 10, 50, 64, 300)]
+    write_features(site.folder / "houses.gpkg", places, zone=["below", "far", "on", "above", "elsewhere"])
+    table = rate_places(study, outcomes(study)["test"], study.library.sources.find("houses.gpkg"), 240).table.set_index(
+        "zone_original"
+    )
+    high = ("High", "Very high")
+    assert [zone in high for zone in table["zone"]] == [False, False, True, False, False]
+    assert [zone in high for zone in table["highest_zone_upslope"]] == [True, False, True, False, False]
+    assert table.loc["elsewhere", "zone"] == "Not mapped"
+
+
+def test_text_stays_text_in_a_csv():
+    table = pd.DataFrame({"=name": ["=1+1", "@x", "-5", "plain"], "number": [-1, 2, 3, 4]})
+    assert csv_bytes(table).decode("utf-8-sig").split() == ["'=name,number", "'=1+1,-1", "'@x,2", "-5,3", "plain,4"]
+
+
+def test_screening_flags_a_leak_and_a_repeat(tmp_path):
+    site = Site(tmp_path)
+    signal, noise = site.raster("signal", site.field()), site.raster("noise", site.field())
+    site.raster("twin", signal + 0.15 * site.field(0))
+    slid = np.isin(np.arange(8000), site.landslides(signal)).reshape(site.shape)
+    site.raster("leak", distance_transform_edt(~slid).astype("float32"))
+    study = site.open()
+    found = screen(study, list(study.library.specs))
+    assert found.suspicious == ["leak"]
+    assert found.redundant in (["twin"], ["signal"])
+    assert found.aucs["noise"] == pytest.approx(0.5, abs=0.07)
+    assert found.associations[0, 1] == pytest.approx(spearmanr(signal.ravel(), noise.ravel())[0], abs=1e-6)
+    assert found.inflation["twin"] == pytest.approx(1 / (1 - found.associations[0, 2] ** 2), rel=0.02)
+    ratios = FactorProfile.of(study, "signal").ratios()
+    assert ratios.ratios[-1] == pytest.approx(8 * (signal[slid] >= np.sort(signal.ravel())[7000]).mean())
+    assert ((ratios.low <= ratios.ratios) & (ratios.ratios < ratios.high)).all()
+
+
+def test_cramers_v_matches_scipy():
+    first, other = np.random.default_rng(0).integers(4, size=(2, 500))
+    second = (first + other // 2) % 3
+    assert cramers_v(2 * first, second) == pytest.approx(association(crosstab(first, second).count))
