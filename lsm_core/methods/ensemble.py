@@ -11,8 +11,7 @@ from lsm_core.methods.base import Method, Model, Options
 from lsm_core.methods.boosting import Boosting, BoostingOptions
 from lsm_core.methods.forest import grow_forest
 from lsm_core.methods.gam import Gam, GamOptions
-from lsm_core.methods.svm import fit_svm
-from lsm_core.methods.training import DesignModel, Training, standard_design
+from lsm_core.methods.training import DesignModel, standard_design
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.threads import map_in_order
 from lsm_core.sampling.samples import Samples
@@ -35,14 +34,13 @@ class Blend(Model):
 class Ensemble(Method[Options]):
     name = "ensemble"
     title = "Ensemble"
-    summary = "The average of a GAM, boosting, extra trees and an SVM. Choose it when you just want the best map."
+    summary = "The average of a GAM, boosting and extra trees. Choose it when you just want the best map."
     index_name = "Mean standardised score"
 
     def fit(self, samples: Samples) -> Model:
         fits = (
             self._extra_trees,
             Boosting(BoostingOptions(), self.area, self.seed).fit,
-            self._machine,
             Gam(GamOptions(), self.area, self.seed).fit,
         )
         members = list(map_in_order(lambda fit: fit(samples), fits))
@@ -53,7 +51,3 @@ class Ensemble(Method[Options]):
         design = standard_design(self.area, ranks=True)
         trees = grow_forest(self, samples, design, 200, 3, extra=True)
         return DesignModel(design, lambda columns: np.log(((votes := trees(columns)) + 0.02) / (1.02 - votes)))
-
-    def _machine(self, samples: Samples) -> Model:
-        design, training = standard_design(self.area, ranks=True), Training.draw(samples, self.random(1), 1500, 1500)
-        return DesignModel(design, fit_svm(design(training.table), training, 0.5))

@@ -104,7 +104,8 @@ def test_bands_are_asked_about_and_class_names_come_from_the_attribute_table(sit
     with pytest.raises(AmbiguousFileError, match='Set "band"'):
         site.layer("scene")
     site.document["factors"]["scene"]["band"] = 2
-    table = "<FieldDefn><Name>Value</Name></FieldDefn><FieldDefn><Name>Class</Name></FieldDefn><Row><F>1</F><F>Forest</F></Row><Row><F>2</F><F>Field</F></Row>"
+    table = "<FieldDefn><Name>Value</Name></FieldDefn><FieldDefn><Name>Class</Name></FieldDefn>"
+    table += "<Row><F>1</F><F>Forest</F></Row><Row><F>2</F><F>Field</F></Row>"
     (site.folder / "scene.tif.aux.xml").write_text(
         "<PAMDataset><PAMRasterBand "
         f'band="2"><GDALRasterAttributeTable>{table}</GDALRasterAttributeTable></PAMRasterBand></PAMDataset>'

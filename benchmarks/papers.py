@@ -1,0 +1,188 @@
+"""Tests the two papers' claims, and writes docs/papers.md: `python benchmarks/papers.py`."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sites import DATA, ROOT, markdown, real_sites
+from sklearn.metrics import adjusted_rand_score
+
+from lsm_core.clustering import CAAQD, Chameleon
+from lsm_core.drafting.scenarios import ladder_sizes
+from lsm_core.evaluation.comparison import paired_difference
+from lsm_core.methods.registry import METHODS
+from lsm_core.schema import ScenarioSpec
+from lsm_core.study.experiments import scenario_learning_curve, validate
+
+FORMS = {"mended": {}, "published": {"as_published": True}}
+CLUSTERING, CLASSIFIERS = ("ca-aqd", "chameleon"), ("dtu", "nbu", "svm", "ann", "random-forest")
+REPEATS = 2
+
+INTRODUCTION = Path(__file__).with_name("papers_introduction.md").read_text(encoding="utf-8")
+
+
+class Trials:
+    def __init__(self, folder):
+        self.sites, self.tested = real_sites(folder), {}
+
+    def scenario(self, site, method, options):
+        return self.sites[site].checked_scenario(
+            "trial", ScenarioSpec(method=method, factors=self.sites[site].scenario().factors, options=options)
+        )
+
+    def test(self, site, method, **options):
+        key = site, method, str(sorted(options.items()))
+        if key not in self.tested:
+            self.tested[key] = validate(self.sites[site], self.scenario(site, method, options))
+            print(*key, f"{self.tested[key].roc.auc:.3f}", flush=True)
+        return self.tested[key]
+
+    def aucs(self, label, method, **options):
+        return [label, *(f"{self.test(site, method, **options).roc.auc:.3f}" for site in self.sites)]
+
+    def claim(self, comparisons):
+        """A table of paired differences, and a sentence that counts their verdicts."""
+        rows, verdicts = [], []
+        for label, (method, options), (other, other_options) in comparisons:
+            found = [
+                paired_difference(self.test(site, method, **options), self.test(site, other, **other_options))
+                for site in self.sites
+            ]
+            texts = [f"{one.value:+.3f} ± {one.margin:.3f}" for one in found]
+            rows.append(
+                [
+                    label,
+                    *(
+                        text if one.verdict == "cannot be told apart" else f"**{text}**"
+                        for text, one in zip(texts, found, strict=True)
+                    ),
+                ]
+            )
+            verdicts += [one.verdict for one in found]
+        better, worse = verdicts.count("better"), verdicts.count("worse")
+        count = (
+            f"The claim holds in {better} of these {len(verdicts)} comparisons and is reversed in {worse}. The other "
+            f"{len(verdicts) - better - worse} cannot be told apart."
+        )
+        return f"{markdown(['Difference', *self.sites], rows)}\n{count}\n"
+
+
+def tang(trials):
+    def kept(size):
+        return {"keep": size} if size < 8 else {}
+
+    weighting = [
+        (f"Weighted minus unweighted, {form}", ("fr-ann", keys), ("fr-ann", keys | {"weighted": False}))
+        for form, keys in FORMS.items()
+    ]
+    ladder = [
+        trials.aucs(f"{size} factors, {form}", "fr-ann", **keys, **kept(size))
+        for form, keys in FORMS.items()
+        for size in ladder_sizes(8)
+    ]
+    five = [
+        (f"5 minus {size} factors, {form}", ("fr-ann", keys | kept(5)), ("fr-ann", keys | kept(size)))
+        for form, keys in FORMS.items()
+        for size in (8, 4)
+    ]
+    yield f"## Weighting helps (Tang et al.)\n\n{trials.claim(weighting)}"
+    yield (
+        "## About five factors are best (Tang et "
+        f"al.)\n\n{markdown(['FR+ANN, weighted', *trials.sites], ladder)}\n{trials.claim(five)}"
+    )
+
+
+def mao(trials):
+    names = ("ca-aqd", "chameleon", "kpso")
+    rows = [
+        trials.aucs(f"{METHODS[name].title}, {form}", name, **keys) for form, keys in FORMS.items() for name in names
+    ]
+    rows += [
+        trials.aucs(f"{METHODS[name].title}, mended, Poisson prior alone", name, density="prior") for name in names[:2]
+    ]
+    pairs = [
+        (f"{METHODS[one].title} minus {METHODS[other].title}, {form}", (one, keys), (other, keys))
+        for form, keys in FORMS.items()
+        for one, other in (names[:2], names[1:])
+    ]
+    yield (
+        f"## CA-AQD beats Chameleon, which beats KPSO (Mao et al.)\n\n{markdown(['Method', *trials.sites], rows)}\n"
+        "The prior alone ignores each group's own landslides. It shows how much of the mended map comes from "
+        f"the smooth model.\n\n{trials.claim(pairs)}"
+    )
+    forms = [(name, form, keys) for name in CLUSTERING for form, keys in FORMS.items()] + [
+        (name, "", {}) for name in CLASSIFIERS
+    ]
+    rows, losses = [], {}
+    for name, form, keys in forms:
+        curves = [
+            scenario_learning_curve(
+                study, trials.scenario(site, name, keys | ({"trees": 100} if name == "random-forest" else {})), REPEATS
+            )
+            for site, study in trials.sites.items()
+        ]
+        ends = [curve.values["AUC"].mean(axis=1)[[0, -1]] for curve in curves]
+        rows.append(
+            [", ".join(filter(None, (METHODS[name].title, form))), *(f"{few:.3f} → {many:.3f}" for few, many in ends)]
+        )
+        losses.setdefault(form or "classifiers", []).extend(many - few for few, many in ends)
+        print(rows[-1], flush=True)
+    mean = {group: np.mean(values) for group, values in losses.items()}
+    yield (
+        "## Clustering needs fewer landslides than classifiers (Mao et al.)\n\nAUC with 20% and then 80% of the "
+        f"landslides, on a random split as in the paper; mean of {REPEATS} repeats. The forest has 100 trees here.\n\n"
+        f"{markdown(['Method', *trials.sites], rows)}\nGoing from 80% down to 20% costs on average "
+        f"{mean['published']:.3f} for the published clustering, {mean['mended']:.3f} for the mended, and "
+        f"{mean['classifiers']:.3f} for the classifiers. The claim needs the clustering's loss to be the "
+        "smaller. Only the grouping is unsupervised: each group's density still comes from the landslides.\n"
+    )
+
+
+def every_method(trials):
+    yield (
+        "## Every method, with its "
+        f"defaults\n\n{markdown(['Method', *trials.sites], [trials.aucs(method.title, name) for name, method in METHODS.items()])}"
+    )
+
+
+def interval_tables():
+    rows = []
+    for file in sorted((DATA / "clustering").glob("interval_*.csv")):
+        table = pd.read_csv(file)
+        lower, upper = (table.filter(regex=f"_{bound}$").to_numpy(float) for bound in ("min", "max"))
+        count, scaled = (
+            table["label"].nunique(),
+            ((lower + upper) / 2 - lower.min(axis=0)) / (upper.max(axis=0) - lower.min(axis=0)),
+        )
+        neighbours = min(15, len(table) // count)
+        found = (
+            CAAQD(count, intervals="pairs", n_neighbors=neighbours).fit_predict(
+                np.stack([lower, upper], axis=2).reshape(len(table), -1)
+            ),
+            Chameleon(count, merging="modularity", n_neighbors=neighbours).fit_predict(scaled),
+        )
+        rows.append(
+            [
+                file.stem.removeprefix("interval_").replace("_", " "),
+                len(table),
+                count,
+                *(f"{adjusted_rand_score(table['label'], labels):.2f}" for labels in found),
+            ]
+        )
+    yield (
+        "## CA-AQD against midpoints on interval tables\n\nAdjusted Rand index against the published classes. "
+        "Both use modularity merging, attributes scaled to 0 to 1, and 15 neighbours, or the mean class size if "
+        "that is less. "
+        "The tables are those of Andrade, de Carvalho and Pimentel, and of the R package MAINT.Data.\n\n"
+        + markdown(["Table", "Rows", "Classes", "CA-AQD", "Chameleon on midpoints"], rows)
+    )
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["LSM_HOME"] = scratch
+        trials = Trials(Path(scratch))
+        sections = [INTRODUCTION, *interval_tables(), *tang(trials), *mao(trials), *every_method(trials)]
+        (ROOT / "docs/papers.md").write_text("\n".join([sections[0], *sections[2:], sections[1]]), encoding="utf-8")

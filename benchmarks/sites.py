@@ -1,0 +1,87 @@
+"""The real sites as studies, read where they lie in ../shared/data."""
+
+import sys
+from pathlib import Path
+
+import tomlkit
+
+import lsm_core
+from lsm_core.storage.workspace import copy_example
+
+ROOT = Path(__file__).resolve().parents[1]
+DATA = ROOT.parent / "shared" / "data"
+
+
+def markdown(header, rows):
+    return "".join(f"| {' | '.join(map(str, row))} |\n" for row in (header, ["---"] * len(header), *rows))
+
+
+def _write(folder, document):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "study.toml").write_text(tomlkit.dumps(document), encoding="utf-8")
+    return lsm_core.open_study(folder)
+
+
+def _files(site, **names):
+    if not DATA.is_dir():
+        sys.exit(f"This needs the real data in {DATA}.")
+    return {name: {"path": (DATA / site / file).as_posix()} for name, file in names.items()}
+
+
+def _derived(*names):
+    return {name: {"derive": name, "from": "elevation"} for name in names}
+
+
+def ecuador(folder):
+    factors = _files(
+        "ecuador",
+        elevation="elev.tif",
+        slope="slope.tif",
+        plan="cplan.tif",
+        profile="cprof.tif",
+        catchment="log10_carea.tif",
+    )
+    document = _files("ecuador", inventory="landslides.csv") | {"area": (DATA / "ecuador/study_area.gpkg").as_posix()}
+    return _write(folder, document | {"factors": factors | _derived("aspect", "spi", "stream_distance")})
+
+
+def balakot(folder):
+    factors = _files(
+        "pakistan_balakot",
+        elevation="AW3D30.tif",
+        geology="Geology.tif",
+        landcover="Landcover.tif",
+        faults="Confirmed_faults.shp",
+    )
+    factors["faults"]["derive"] = "distance"
+    return _write(
+        folder,
+        _files("pakistan_balakot", inventory="landslides.shp")
+        | {"factors": factors | _derived("slope", "aspect", "curvature", "spi")},
+    )
+
+
+def raigad(folder, methods):
+    factors = _files(
+        "india_raigad", **{file.stem.split("_")[0]: file.name for file in sorted((DATA / "india_raigad").glob("*.tif"))}
+    )
+    scenarios = {method: {"method": method} for method in methods}
+    return _write(
+        folder, _files("india_raigad", inventory="Landslide point.zip") | {"factors": factors, "scenarios": scenarios}
+    )
+
+
+def example(folder):
+    copy_example(folder)
+    document = tomlkit.parse((folder / "study.toml").read_text(encoding="utf-8"))
+    document["scenarios"]["fr-ann"]["factors"].remove("curvature")
+    return _write(folder, document)
+
+
+def real_sites(folder):
+    """Eight factors each, as in Tang et al."""
+    return {
+        "Ecuador": ecuador(folder / "ecuador"),
+        "Balakot": balakot(folder / "balakot"),
+        "Example": example(folder / "example"),
+    }
