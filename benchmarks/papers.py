@@ -141,10 +141,8 @@ def mao(trials):
 
 
 def every_method(trials):
-    yield (
-        "## Every method, with its "
-        f"defaults\n\n{markdown(['Method', *trials.sites], [trials.aucs(method.title, name) for name, method in METHODS.items()])}"
-    )
+    rows = [trials.aucs(method.title, name) for name, method in METHODS.items()]
+    yield f"## Every method, with its defaults\n\n{markdown(['Method', *trials.sites], rows)}"
 
 
 def interval_tables():

@@ -43,10 +43,7 @@ def terrain_controls(study: Study) -> None:
         bool(study.spec.terrain_from),
         key=f"set {key}",
         on_change=toggle,
-        help=(
-            "Slope and topographic position at four scales, relief, wetness and more. They add more than any change "
-            "of method."
-        ),
+        help=("Slope and topographic position at four scales, relief, wetness and more."),
     )
     st.pills(
         "Derive from the elevation model",

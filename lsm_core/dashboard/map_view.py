@@ -10,9 +10,10 @@ import streamlit as st
 
 from lsm_core.dashboard import web_maps
 from lsm_core.dashboard.text import AUC_HELP, interval_text, plain, show_notices
+from lsm_core.dashboard.trust_view import doubt_layers
 from lsm_core.dashboard.why_view import why
 from lsm_core.errors import InputError
-from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, ZONE_STYLE, Style, factor_style, swatch, value_text
+from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, ZONE_STYLE, Hatching, Style, factor_style, swatch, value_text
 from lsm_core.figures.web_map import BASE_MAPS, Overlay, cell_at
 from lsm_core.mapping.fitted import ZONE_NAMES
 from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
@@ -60,10 +61,13 @@ def map_with_legend(study: Study, outcome: Outcome, layer: str, base: str | None
         )
         if landslides:
             st.html(swatch("#10151c", "Known landslide", "border-radius:50%;transform:scale(0.6)"))
+        hatched = _hatching(study, outcome)
         _figures(outcome)
         cell = _clicked_cell(study, outcome)
     with left:
-        web_maps.show_map(outcome.grid, [*under, Overlay(url, opacity), *landslides], "map", base, clickable=True)
+        web_maps.show_map(
+            outcome.grid, [*under, Overlay(url, opacity), *hatched, *landslides], "map", base, clickable=True
+        )
     with st.container():
         if cell is not None and outcome.current:
             why(study, outcome, cell)
@@ -81,6 +85,20 @@ def _layer(study: Study, outcome: Outcome, layer: str) -> tuple[str, str, Style]
         factor.label + (", upper bound" if factor.kind == "interval" else ""),
         style,
     )
+
+
+def _hatching(study: Study, outcome: Outcome) -> list[Overlay]:
+    wanted = st.toggle(
+        "Hatch unfamiliar ground",
+        key="hatching",
+        persist_state="session",
+        help="Ground unlike any that the model learned from. The map should not be believed there.",
+    )
+    layers = doubt_layers(study, outcome) if wanted else None
+    if layers is None:
+        return []
+    st.html(Hatching().legend())
+    return [Overlay(web_maps.layer_url(study, layers[1], Hatching()))]
 
 
 def _figures(outcome: Outcome) -> None:

@@ -59,16 +59,21 @@ def by_design(study: Study, outcome: Outcome) -> None:
         right.caption(f"For more designs, {' or '.join(missing)} on the Data page.")
 
 
-def doubts(study: Study, outcome: Outcome) -> None:
+def doubt_layers(study: Study, outcome: Outcome) -> tuple[Layer, Layer] | None:
+    """The spread between refits, and the ground outside the area of applicability."""
     if not (insight := insight_of(study, outcome)):
-        return
+        return None
 
     def work(progress: Progress) -> tuple[Layer, Layer]:
         return insight.uncertainty(progress.part(0, 0.7, "Mapping each refit")), insight.outside(
             progress.part(0.7, 1, "Finding unfamiliar ground")
         )
 
-    if not (layers := computed(study, f"doubts {insight.refit.fingerprint}", outcome.title, work)):
+    return computed(study, f"doubts {insight.refit.fingerprint}", outcome.title, work)
+
+
+def doubts(study: Study, outcome: Outcome) -> None:
+    if not (layers := doubt_layers(study, outcome)):
         return
     spread, outside = layers
     hatched = Overlay(web_maps.layer_url(study, outside, Hatching()))

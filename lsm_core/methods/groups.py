@@ -119,10 +119,14 @@ class GroupModel(Model):
         return {"groups": rows, "matrix": matrix, "relevance": grouping.relevance}
 
 
-def group_breaks(densities: Array) -> Array:
-    """K-means into five classes over the groups that have a density. A density of 0 is always very low."""
+def group_breaks(densities: Array, logarithmic: bool = False) -> Array:
+    """K-means into five classes over the groups that have a density. A density of 0 is always very low.
+
+    Densities have a long upper tail. Cut as they are, most of the area and many landslides fall in "very low".
+    """
     positive = densities[densities > 0]
-    breaks = natural_breaks(positive, 5)
+    breaks = natural_breaks(np.log(positive) if logarithmic else positive, 5)
+    breaks = np.exp(breaks) if logarithmic else breaks
     return np.insert(breaks, 0, positive.min()) if len(breaks) < 4 and len(positive) < len(densities) else breaks
 
 
@@ -175,7 +179,9 @@ class GroupMethod(Method[GroupOptionsType]):
             )
         index = index.astype(np.float32)
         names = [factor.label for factor in self.coding.numeric]
-        return GroupModel(grouping, landslides, areas, prior_shares, index, group_breaks(index), names, {})
+        return GroupModel(
+            grouping, landslides, areas, prior_shares, index, group_breaks(index, density != "raw"), names, {}
+        )
 
     def for_map(self, model: Model) -> Model:
         """A group whose zone was set takes the middle density of that zone, so that both maps show the choice."""

@@ -142,6 +142,10 @@ def test_designs_and_doubts(example):
     example.tab("Where to doubt it")
     example.see("is unlike any ground that the model learned from")
     example.wait_for_map()
+    example.photograph("doubts")
+    example.go("Map")
+    example.tick("Hatch unfamiliar ground")
+    expect(example.map.locator(".leaflet-layer")).to_have_count(4)
 
 
 def test_places(example, tmp_path):

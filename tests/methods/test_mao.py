@@ -68,3 +68,10 @@ def test_the_group_table_is_the_map(site, published):
         )
     raw = [group["landslides"] / group["area_km2"] for group in groups]
     assert ([group["density"] for group in groups] == pytest.approx(raw)) == published
+
+
+@pytest.mark.parametrize("method", ["chameleon", "ca-aqd"])
+def test_very_low_ground_holds_few_held_out_landslides(site, method):
+    shares = site.ordinary(600).run(method).metrics["held_out_zone_shares"]
+    assert shares[0] < 0.05
+    assert shares[3] + shares[4] > 0.6
