@@ -91,10 +91,11 @@ def search_over_noise(seed):
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 400
+    seeds = range(1000, 1000 + runs)  # The allowance for training was set on seeds 0 to 399.
     for count in (60, 300, 2000):
         covered, different = (
-            np.mean([check(seed, count) for seed in range(runs)]) for check in (interval_covers, called_different)
+            np.mean([check(seed, count) for seed in seeds]) for check in (interval_covers, called_different)
         )
         print(f"| {count:,} | {covered:.1%} | {different:.1%} |", flush=True)
-    reported, best = np.mean([search_over_noise(seed) for seed in range(runs // 5)], axis=0)
+    reported, best = np.mean([search_over_noise(seed) for seed in seeds[::5]], axis=0)
     print(f"A search over noise reports {reported:.3f}; its best subset scored {best:.3f}.")

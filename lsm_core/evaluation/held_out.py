@@ -12,6 +12,9 @@ from lsm_core.mapping.scale import share_below
 from lsm_core.runtime.arrays import Array
 
 _RESAMPLES = 2000
+# Resampling sees how the test landslides vary, and not that the same landslides also trained the other folds' models.
+# Without this allowance, simulated intervals covered 92% and not 95% (benchmarks/calibration.py).
+_TRAINING_ALLOWANCE = 1.2
 
 
 @dataclass(frozen=True)
@@ -134,7 +137,7 @@ def margin_of(effects: Array, sizes: Array) -> float:
         return 1.0
     draws = np.random.default_rng(0).integers(len(effects), size=(_RESAMPLES, len(effects)))
     spread = np.std(effects[draws].sum(axis=1) / np.maximum(sizes[draws].sum(axis=1), 0.25))
-    return float(_student_975(count - 1) * spread * np.sqrt(count / (count - 1)))
+    return float(_TRAINING_ALLOWANCE * _student_975(count - 1) * spread * np.sqrt(count / (count - 1)))
 
 
 def _student_975(degrees: int) -> float:

@@ -84,7 +84,7 @@ def test_the_auc_is_near_that_of_the_truth_and_slope_is_drawn_beside_it(tmp_path
     assert metrics["auc"] == pytest.approx(metrics["slope_auc"], abs=0.015)
     assert metrics["auc"] == pytest.approx(np.mean(metrics["fold_aucs"]), abs=0.005)
     low, high = metrics["auc_interval"]
-    assert low < metrics["auc"] < high < low + 0.08
+    assert low < metrics["auc"] < high < low + 0.1
 
 
 def test_scenarios_are_compared_on_the_cells_that_they_share(site):
