@@ -13,6 +13,8 @@ PAGES = [
     ("pages/inside.py", "Inside", "search"),
     ("pages/compare.py", "Compare", "show_chart"),
     ("pages/trust.py", "Trust", "verified"),
+    ("pages/export.py", "Export", "download"),
+    ("pages/learn.py", "Learn", "school"),
 ]
 
 

@@ -96,6 +96,43 @@ def sample(folder: Annotated[Path, typer.Argument(help="A new or empty folder.",
     typer.echo(f'Copied the synthetic example to {folder}. Try: lsm run "{folder}" --out results')
 
 
+@commands.command()
+def report(study: StudyArgument, out: Annotated[Path, typer.Option(help="The HTML file to write.")]) -> None:
+    """Write the report. Scenarios with no current, validated result are run first."""
+    from lsm_core.export.report import report_html
+    from lsm_core.storage.files import write_text
+
+    opened = lsm_core.open_study(study)
+    for name in opened.scenarios:
+        result = opened.result(name)
+        if not (result and result.auc is not None and opened.is_current(name, result)):
+            with _progress_bar(name) as progress:
+                opened.run(name, progress=progress)
+    write_text(out, report_html(opened))
+    typer.echo(f"Wrote {out}")
+
+
+@commands.command()
+def apply(
+    study: StudyArgument,
+    to: Annotated[Path, typer.Option(help="A study of the other area, with factors of the same names.")],
+    out: Annotated[Path, typer.Option(help="The folder for the maps.")],
+    scenario: Annotated[str | None, typer.Option(help="Default: the first.")] = None,
+) -> None:
+    """Map another area with a fitted scenario, and mark the ground that it does not apply to."""
+    from lsm_core.study.applying import apply_to
+    from lsm_core.study.insight import Insight, Refit
+
+    opened, other = lsm_core.open_study(study), lsm_core.open_study(to)
+    name = opened.scenario(scenario).name
+    with _progress_bar(name) as progress:
+        insight = Insight.of(Refit.of(opened, name, progress.part(0, 0.2)), progress.part(0.2, 0.6))
+        applied = apply_to(insight, other, progress=progress.part(0.6, 1))
+    typer.echo(
+        f"{applied.outside_share:.0%} of the cells are unlike any that the model learned from -> {applied.save(out)}"
+    )
+
+
 def _summary(result: Result) -> str:
     metrics = result.metrics
     parts = ["synthetic data"] if metrics.get("synthetic") else []

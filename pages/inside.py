@@ -13,7 +13,7 @@ VIEWS = {
     "Groups": (inside_mao.groups, "groups"),
     "Distance": (inside_mao.distance, "matrix"),
     "Importance": (inside_any.importance, None),
-    "Other months": (months_view.other_months, None),
+    "Other months or changes": (months_view.other_months, None),
 }
 
 study = page_study("Inside")

@@ -18,4 +18,4 @@ with st.container():
         "This map ranks the ground by where landslides tend to **start**. It does not say how far they run, nor when."
     )
 map_view.map_with_legend(study, outcome, layer, base, opacity)
-map_view.zone_table(outcome)
+map_view.zones_against_landslides(outcome)

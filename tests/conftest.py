@@ -88,8 +88,8 @@ def visit(browser):
     """Opens a dashboard in a fresh tab, and checks afterwards that it showed no traceback and called no other host."""
     opened = []
 
-    def open_tab(address):
-        opened.append(Dashboard(browser.new_page(viewport={"width": 1440, "height": 1000}), address))
+    def open_tab(address, *place):
+        opened.append(Dashboard(browser.new_page(viewport={"width": 1440, "height": 1000}), address, *place))
         return opened[-1]
 
     yield open_tab

@@ -8,6 +8,7 @@ from __future__ import annotations
 import heapq
 import math
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -72,16 +73,35 @@ def joint_score(between: Ties, first: Cluster, second: Cluster) -> float:
     return math.sqrt(improved_score(between, first, second) * original_score(between, first, second))
 
 
+@dataclass(frozen=True)
+class Hierarchy:
+    """Each merge joins two clusters at a score, and makes a cluster with the next number after the parts'."""
+
+    graph: Graph
+    parts: Array
+    merges: list[tuple[int, int, float]]
+
+    @staticmethod
+    def of(points: Array, count: int | None, neighbours: int | None = None, original: bool = False) -> Hierarchy:
+        size = len(points)
+        graph = neighbour_graph(points, neighbours or max(3, round(2 * math.log(size))), mutual=not original)
+        bisect = Bisector(points, graph.adjacency())
+        parts = _partition(graph, bisect, max(1, min(max(5, size // 100), size // (2 * (count or 1)))))
+        return Hierarchy(graph, parts, _merge(graph, parts, bisect, original_score if original else joint_score))
+
+    def labels_after(self, steps: int) -> Array:
+        first = self.parts.max() + 1
+        roots = np.arange(first + len(self.merges))
+        for step in reversed(range(steps)):
+            roots[list(self.merges[step][:2])] = roots[first + step]
+        return np.asarray(roots[self.parts])
+
+
 def two_phase(points: Array, count: int | None, neighbours: int | None = None, original: bool = False) -> Array:
     """Labels for distinct points. With no `count`, merging stops at the first clear fall in the score."""
-    size = len(points)
-    if size <= (count or 1):
-        return np.arange(size)
-    graph = neighbour_graph(points, neighbours or max(3, round(2 * math.log(size))), mutual=not original)
-    bisect = Bisector(points, graph.adjacency())
-    parts = _partition(graph, bisect, max(1, min(max(5, size // 100), size // (2 * (count or 1)))))
-    merges = _merge(graph, parts, bisect, original_score if original else joint_score)
-    return _cut(points, parts, merges, count)
+    if len(points) <= (count or 1):
+        return np.arange(len(points))
+    return _cut(points, Hierarchy.of(points, count, neighbours, original), count)
 
 
 def _partition(graph: Graph, bisect: Bisector, largest: int) -> Array:
@@ -113,7 +133,7 @@ def _members(parts: Array) -> list[Array]:
 def _merge(
     graph: Graph, parts: Array, bisect: Bisector, score: Callable[[Ties, Cluster, Cluster], float]
 ) -> list[tuple[int, int, float]]:
-    """Merge until no two clusters touch. Each merge makes a cluster with the next number after the parts'."""
+    """Merge until no two clusters touch."""
 
     def cluster(nodes: Array, inner: Ties) -> Cluster:
         check_cancelled()
@@ -156,9 +176,9 @@ def _merge(
     return merges
 
 
-def _cut(points: Array, parts: Array, merges: list[tuple[int, int, float]], count: int | None) -> Array:
+def _cut(points: Array, hierarchy: Hierarchy, count: int | None) -> Array:
     """Stop at the last moment when `count` real clusters remain. The points of all others join the nearest of those."""
-    sizes = np.bincount(parts).tolist()
+    sizes, merges = np.bincount(hierarchy.parts).tolist(), hierarchy.merges
     least = _REAL_CLUSTER * len(points) / (count or 10)
     real = [sum(size >= least for size in sizes)]
     for one, other, _ in merges:
@@ -171,10 +191,7 @@ def _cut(points: Array, parts: Array, merges: list[tuple[int, int, float]], coun
         stop = half + int(jumps[0]) if len(jumps) else len(merges)
     else:
         stop = int(np.flatnonzero(np.array(real) >= min(count, max(real)))[-1])
-    roots = np.arange(len(sizes))
-    for step in reversed(range(stop)):
-        roots[list(merges[step][:2])] = roots[len(sizes) - len(merges) + step]
-    labels = roots[parts]
+    labels = hierarchy.labels_after(stop)
     found = np.bincount(labels)
     kept = np.isin(labels, np.argsort(-found, kind="stable")[: count or max(real[stop], 1)])
     labels[~kept] = labels[kept][NeighbourIndex.of(points[kept]).nearest(points[~kept].T)[0][:, 0]]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
 import streamlit as st
 
 from lsm_core.dashboard import web_maps
 from lsm_core.dashboard.tables import show_chart, show_table
+from lsm_core.export.result_tables import weight_table
 from lsm_core.factors.classes import number_text
 from lsm_core.figures.method_charts import criterion_figure, ranked_bars, ratings_figure
 from lsm_core.figures.styles import HIGHLIGHT, swatch
@@ -53,14 +53,8 @@ def weights(study: Study, outcome: Outcome) -> None:
     left, right = st.columns((3, 2), gap="medium")
     with left:
         show_chart(ranked_bars(runs, outcome.titles, "Weight", "One network"))
-    names = sorted(runs, key=lambda name: -np.mean(runs[name]))
     with right:
-        table = {
-            "Factor": [outcome.titles[name] for name in names],
-            "Weight": [np.mean(runs[name]) for name in names],
-            "Spread over seeds": [np.std(runs[name]) for name in names],
-        }
-        show_table(table, {"Weight": "%.3f", "Spread over seeds": "%.3f"})
+        show_table(dict(weight_table(outcome).items()), {"Weight": "%.3f", "Spread over seeds": "%.3f"})
     unused = "This scenario is unweighted, so they only rank the factors. " * (
         outcome.metrics["options"].get("weighted") is False
     )

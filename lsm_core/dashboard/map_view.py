@@ -9,10 +9,12 @@ import numpy as np
 import streamlit as st
 
 from lsm_core.dashboard import web_maps
+from lsm_core.dashboard.tables import show_table
 from lsm_core.dashboard.text import AUC_HELP, interval_text, plain, show_notices
 from lsm_core.dashboard.trust_view import doubt_layers
 from lsm_core.dashboard.why_view import why
 from lsm_core.errors import InputError
+from lsm_core.export.result_tables import zone_table
 from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, ZONE_STYLE, Hatching, Style, factor_style, swatch, value_text
 from lsm_core.figures.web_map import BASE_MAPS, Overlay, cell_at
 from lsm_core.mapping.fitted import ZONE_NAMES
@@ -145,22 +147,10 @@ def _clicked_cell(study: Study, outcome: Outcome) -> int | None:
     return None if np.isnan(share) else cell
 
 
-def zone_table(outcome: Outcome) -> None:
-    metrics, zones = outcome.metrics, outcome.metrics["zones"]
-    area, landslides = sum(zone["area_km2"] for zone in zones), metrics["landslides"]
-    table = {
-        "Zone": [zone["name"] for zone in zones],
-        "Area, km²": [f"{zone['area_km2']:,.1f}" for zone in zones],
-        "Share of the area": [f"{zone['area_km2'] / area:.1%}" for zone in zones],
-        "Share of known landslides": [f"{zone['landslides'] / landslides:.1%}" for zone in zones],
-        "Landslides per km²": [
-            f"{zone['landslides'] / zone['area_km2']:.3g}" if zone["cells"] else "" for zone in zones
-        ],
-    }
-    if "held_out_zone_shares" in metrics:
-        table["Share of held-out landslides"] = [f"{share:.1%}" for share in metrics["held_out_zone_shares"]]
+def zones_against_landslides(outcome: Outcome) -> None:
+    metrics, table = outcome.metrics, zone_table(outcome)
     st.subheader("Zones against the landslides", anchor=False)
-    st.table(table, hide_index=True, border="horizontal")
+    show_table(dict(table.items()), {"Landslides per km²": "%.2f"})
     st.caption(
         "The map learned from the known landslides, so their shares flatter it. The held-out shares come from models "
         f"that never saw the landslide. {plain(outcome.result.details['account'])}"

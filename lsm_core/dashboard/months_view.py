@@ -8,8 +8,9 @@ from lsm_core.dashboard import web_maps
 from lsm_core.dashboard.inside_any import needs_current
 from lsm_core.dashboard.job_views import run_job, start_run
 from lsm_core.dashboard.text import plain, show_fault
+from lsm_core.dashboard.trust_view import doubt_layers
 from lsm_core.drafting.scenarios import add_scenario, find_scenario
-from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE
+from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, Hatching
 from lsm_core.figures.web_map import Overlay
 from lsm_core.storage.results import SUSCEPTIBILITY
 from lsm_core.study import Study
@@ -49,13 +50,20 @@ def other_months(study: Study, outcome: Outcome) -> None:
         show_fault(job.fault)
     if not (other and other.current):
         return
+    doubts = doubt_layers(study, other)
+    hatched = [Overlay(web_maps.layer_url(study, doubts[1], Hatching()))] if doubts else []
     for column, shown, factor in zip(st.columns(2, gap="medium"), (outcome, other), (old, new), strict=True):
         with column:
             high = sum(zone["cells"] for zone in shown.metrics["zones"][3:]) / shown.metrics["cells"]
             st.markdown(f"**{plain(library.title(factor))}**: {high:.0%} of the area is high or very high")
             layer = Overlay(web_maps.result_url(study, shown, SUSCEPTIBILITY, SUSCEPTIBILITY_STYLE), 0.75)
-            web_maps.show_map(shown.grid, [*web_maps.hillshade(study), layer], f"month {factor == old}", height=440)
-            st.html(SUSCEPTIBILITY_STYLE.legend())
+            web_maps.show_map(
+                shown.grid,
+                [*web_maps.hillshade(study), layer, *hatched * (factor == new)],
+                f"month {factor == old}",
+                height=440,
+            )
+            st.html(SUSCEPTIBILITY_STYLE.legend() + Hatching().legend() * (factor == new))
     outside = other.metrics["outside_fitted_range"]
     message = (
         f"In {outside:.0%} of the cells, {plain(library.title(new))} lies outside the fitted range. The model cannot "

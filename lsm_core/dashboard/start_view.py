@@ -1,11 +1,16 @@
 """The parts of the Start page."""
 
+from pathlib import Path
+
 import streamlit as st
 
-from lsm_core.dashboard.job_views import start_run
+from lsm_core.dashboard.job_views import start_run, watch
+from lsm_core.dashboard.jobs import JOBS
 from lsm_core.dashboard.session import switch_to, workspace
-from lsm_core.dashboard.text import plain
+from lsm_core.dashboard.text import plain, show_fault
+from lsm_core.drafting import balakot
 from lsm_core.errors import InputError
+from lsm_core.export.study_zip import import_study
 from lsm_core.study import Study
 from lsm_core.study.outcomes import outcomes
 
@@ -15,12 +20,7 @@ def example_card() -> None:
         st.subheader("See an example", anchor=False)
         st.write("A synthetic valley with 420 landslides and the factors of both papers. One click draws its map.")
         if st.button("Open the example", type="primary", icon=":material/landscape:"):
-            study = Study(workspace().example(), workspace())
-            done = outcomes(study)
-            for name in study.scenarios:
-                if not (name in done and done[name].current):
-                    start_run(study, name)
-            switch_to(study.file, "map")
+            _open_and_run(workspace().example())
 
 
 def new_study_card() -> None:
@@ -45,7 +45,8 @@ def study_list() -> None:
             try:
                 study = Study(file, workspace())
             except InputError as error:
-                st.markdown(f":red[{plain(error)}]")
+                st.markdown(f":red[{plain(error)}]", width="stretch")
+                _delete_button(key, file, file.parent.name)
                 continue
             maps = sum(study.result(name) is not None for name in study.scenarios)
             facts = [f"{len(study.library.specs)} factors", f"{maps} map{'s' * (maps != 1)}"]
@@ -53,3 +54,62 @@ def study_list() -> None:
             st.markdown(f"**{plain(study.name)}**  \n:gray[{plain(' · '.join(facts))}]", width="stretch")
             if st.button("Open", key=f"open {key}"):
                 switch_to(file, "map" if maps else "data")
+            _delete_button(key, file, study.name)
+
+
+def _delete_button(key: str, file: Path, name: str) -> None:
+    if st.button("Delete" if workspace().owns(file) else "Remove", key=f"delete {key}", type="tertiary"):
+        _delete(file, name)
+
+
+@st.dialog("Delete the study?")
+def _delete(file: Path, name: str) -> None:
+    kept = "The files that you uploaded to it go too." if workspace().owns(file) else "Its own folder stays as it is."
+    st.write(f"**{plain(name)}** and its maps will be removed from LSM Workbench. {kept}")
+    if st.button("Delete it", type="primary"):
+        for job in JOBS.active(file):
+            job.stop.set()
+        workspace().forget(file)
+        st.rerun()
+
+
+def real_example_card() -> None:
+    home = workspace()
+    job = JOBS.find(home.folder, "download")
+    with st.container(border=True, height="stretch"):
+        st.subheader("Try real data", anchor=False)
+        st.write(
+            "Balakot, northern Pakistan: 3,820 mapped landslides with terrain, geology and land cover. A 9 MB download."
+        )
+        st.caption(plain(balakot.CREDIT))
+        if job and job.is_active:
+            watch([job])
+        elif job and job.succeeded and st.session_state.pop("downloading", False):
+            _open_and_run(job.value)
+        elif st.button("Download Balakot", icon=":material/download:"):
+            JOBS.submit(home.folder, "download", "Balakot", lambda progress: balakot.download(home, progress))
+            st.session_state["downloading"] = True
+            st.rerun()
+        elif job and job.fault:
+            show_fault(job.fault)
+
+
+def import_card() -> None:
+    with st.container(border=True, height="stretch"):
+        st.subheader("Open a colleague's study", anchor=False)
+        if upload := st.file_uploader("A study saved as one zip, from the Export page", "zip"):
+            try:
+                file = import_study(upload, upload.name, workspace())
+            except InputError as error:
+                show_fault(error)
+            else:
+                _open_and_run(file)
+
+
+def _open_and_run(file: Path) -> None:
+    study = Study(file, workspace())
+    done = outcomes(study)
+    for name in study.scenarios:
+        if not (name in done and done[name].current):
+            start_run(study, name)
+    switch_to(file, "map")

@@ -47,12 +47,8 @@ def threshold(study: Study, compared: Compared) -> None:
             tested.landslide_shares, tested.landslides.weights, others, against, "Rank in its region", (0, 1)
         )
         show_chart(figure.add_vline(level, line={"dash": "dash"}).update_xaxes(tickformat=".0%"))
-    cells = {
-        "": ["**Held-out landslide**", f"**{against}**"],
-        "Flagged": [f"{matrix.true_positives:,.0f} caught", f"{matrix.false_positives:,.0f} false alarms"],
-        "Not flagged": [f"{matrix.false_negatives:,.0f} missed", f"{matrix.true_negatives:,.0f} cleared"],
-    }
-    right.table(cells, hide_index=True)
+    with right:
+        matrix_table(matrix, against)
     right.caption(
         "The non-landslides are scaled to weigh as much as the landslides, since kappa, accuracy and F1 depend "
         "on that ratio."
@@ -63,3 +59,12 @@ def threshold(study: Study, compared: Compared) -> None:
         for name, found in matrices.items()
     ]
     st.table(rows, hide_index=True, border="horizontal")
+
+
+def matrix_table(matrix: Confusion, others: str) -> None:
+    cells = {
+        "": ["**Held-out landslide**", f"**{others}**"],
+        "Flagged": [f"{matrix.true_positives:,.0f} caught", f"{matrix.false_positives:,.0f} false alarms"],
+        "Not flagged": [f"{matrix.false_negatives:,.0f} missed", f"{matrix.true_negatives:,.0f} cleared"],
+    }
+    st.table(cells, hide_index=True)

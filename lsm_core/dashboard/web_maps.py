@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 
 import streamlit as st
 from streamlit_folium import st_folium
@@ -42,9 +43,12 @@ def cell_overlay(study: Study, grid: Grid, cells: list[int], colour: str) -> Ove
     return Overlay(tile_url(study.workspace, OutlineTiles(file, display_crs(grid), colour)))
 
 
+def file_url(study: Study, file: Path, grid: Grid, style: Style) -> str:
+    return tile_url(study.workspace, RasterTiles(viewable_result(study.workspace.cache, file, grid), style))
+
+
 def result_url(study: Study, outcome: Outcome, file: str, style: Style) -> str:
-    viewable = viewable_result(study.workspace.cache, outcome.result.folder / file, outcome.grid)
-    return tile_url(study.workspace, RasterTiles(viewable, style))
+    return file_url(study, outcome.result.folder / file, outcome.grid, style)
 
 
 def hillshade(study: Study, opacity: float = 1) -> list[Overlay]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import io
+import zipfile
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,31 @@ def csv_bytes(table: pd.DataFrame) -> bytes:
         return f"'{cell}" if is_risky else cell
 
     return str(table.map(inert).rename(columns=inert).to_csv(index=False)).encode("utf-8-sig")
+
+
+def zip_bytes(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
+        for name, content in files.items():
+            zipped.writestr(name, content)
+    return buffer.getvalue()
+
+
+def workbook_bytes(tables: Mapping[str, pd.DataFrame]) -> bytes:
+    """One sheet for each table. Text is stored as text, so none of it is a formula."""
+    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+    buffer = io.BytesIO()
+    with pd.ExcelWriter(buffer, engine="openpyxl") as writer:
+        for name, table in tables.items():
+            table.replace(ILLEGAL_CHARACTERS_RE, "", regex=True).to_excel(
+                writer, sheet_name=name, index=False, freeze_panes=(1, 0)
+            )
+            for cell in (
+                cell for row in writer.sheets[name].iter_rows() for cell in row if isinstance(cell.value, str)
+            ):
+                cell.data_type = "s"
+    return buffer.getvalue()
 
 
 def geopackage_bytes(geometry: Array, table: pd.DataFrame, crs: str | None, layer: str, description: str) -> bytes:

@@ -4,6 +4,7 @@ import stat
 import zipfile
 import zlib
 from pathlib import Path
+from typing import IO
 
 from lsm_core.errors import LimitError, UnreadableFileError
 
@@ -11,7 +12,7 @@ MOST_UNPACKED_BYTES = 20 * 2**30
 MOST_MEMBERS = 20_000
 
 
-def unpack(archive: Path, folder: Path, name: str) -> None:
+def unpack(archive: Path | IO[bytes], folder: Path, name: str) -> None:
     """Extract the data files. Links and the hidden files that macOS adds are left out."""
     try:
         with zipfile.ZipFile(archive) as zipped:

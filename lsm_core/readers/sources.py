@@ -112,6 +112,18 @@ class Sources:
         contents = [(dataset.name, self._digests(dataset)) for dataset in datasets]
         return Source(name, tuple(datasets), keys, key_of(name, contents, keys.plain()))
 
+    def stored_part(self, written: str) -> tuple[Path, Path]:
+        """The file or folder on disk that a path needs, and the rest of the path: a member of a zip, or a layer."""
+        parts = Path(written.replace("\\", "/")).parts
+        holders = (
+            end for end, part in enumerate(parts, 1) if Path(part).suffix.lower() in (".zip", ".kmz", ".gpkg", ".gdb")
+        )
+        end = next(holders, len(parts))
+        stored = self._locate(str(Path(*parts[:end])), unpacking=False)
+        if stored.suffix.lower() == ".adf":
+            return stored.parent, Path(stored.name)
+        return stored.with_suffix(".sdat") if stored.suffix == ".sgrd" else stored, Path(*parts[end:])
+
     def _digests(self, dataset: Path) -> list[str]:
         files = sorted(dataset.rglob("*")) if dataset.is_dir() else [dataset, *sidecars_of(dataset)]
         return [self.cache.digest(file) for file in files if file.is_file()]
@@ -131,7 +143,7 @@ class Sources:
             raise UnreadableFileError(f"{written}: this is not a kind of data that can be read. Use {KNOWN_FORMATS}.")
         return found
 
-    def _locate(self, written: str) -> Path:
+    def _locate(self, written: str, unpacking: bool = True) -> Path:
         path = self.folder
         for part in Path(written).parts:
             beside = [child.name for child in path.iterdir()] if path.is_dir() and not (path / part).exists() else []
@@ -143,7 +155,7 @@ class Sources:
                     f"{written}: this file is missing. Put it back, or correct its path, which is relative to "
                     f"{self.folder}. {hint}".strip()
                 )
-            if is_archive(path):
+            if unpacking and is_archive(path):
                 path = self.unpacked(path, written)
         return path
 

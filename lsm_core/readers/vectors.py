@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections import Counter
 from dataclasses import replace
@@ -23,6 +24,16 @@ from lsm_core.storage.cache import Cache
 MOST_FEATURES = 5_000_000
 # Google Earth saves its stock tour of world landmarks along with the user's places.
 _STOCK_LAYER = "sightseeing tour"
+# GDAL picks a driver by content, so a file must look like what its ending says, and not point at other files.
+_JSON = rb"(\xef\xbb\xbf)?\s*\{"
+_SIGNATURES = {
+    ".shp": rb"\0\0\x27\n",
+    ".gpkg": rb"SQLite format 3",
+    ".geojson": _JSON,
+    ".json": _JSON,
+    ".kml": rb".*<kml",
+}
+_POINTERS = re.compile(rb"<OGRVRT|<OGRWFS|WFS_Capabilities|gdal_streamed_alg", re.IGNORECASE)
 _KML_STYLE_FIELDS = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
 
 
@@ -68,7 +79,18 @@ def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
                 f"{source.name}: a shapefile is several files, and its {' and '.join(sorted(missing))} is missing. "
                 "Add all its parts (.shp, .shx, .dbf, .prj), or a zip of them."
             )
-    layers = {}
+    layers, broken = (
+        {},
+        UnreadableFileError(
+            f"{source.name}: this file is damaged or not what its ending says. Export it again from your GIS as a "
+            "GeoPackage, or get a fresh copy."
+        ),
+    )
+    if dataset.is_file():
+        with dataset.open("rb") as file:
+            head = file.read(100_000)
+        if not re.match(_SIGNATURES.get(dataset.suffix.lower(), b"$^"), head, re.DOTALL) or _POINTERS.search(head):
+            raise broken
     try:
         with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on rings and types; shapes are repaired later.
             for name in [name for name, shape in pyogrio.list_layers(dataset) if shape]:
@@ -85,10 +107,7 @@ def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
                     normal_crs(meta["crs"], source.name),
                 )
     except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
-        raise UnreadableFileError(
-            f"{source.name}: this file is damaged or not what its ending says. Export it again from your GIS as a "
-            "GeoPackage, or get a fresh copy."
-        ) from error
+        raise broken from error
     return {name: _without_false_degrees(features) for name, features in layers.items()}
 
 

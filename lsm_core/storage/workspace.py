@@ -78,12 +78,25 @@ class Workspace:
         return [self.folder / path for path in read_json(file)["studies"]] if file.is_file() else []
 
     def remember(self, study_file: Path) -> None:
-        files = [file for file in dict.fromkeys([study_file, *self.recent()]) if file.is_file()]
+        self._write_recent([file for file in dict.fromkeys([study_file, *self.recent()]) if file.is_file()])
+
+    def _write_recent(self, files: list[Path]) -> None:
         paths = [str(file.relative_to(self.folder) if self.owns(file) else file) for file in files]
         write_json(self.folder / "recent.json", {"format": FORMAT, "studies": paths})
 
+    def forget(self, study_file: Path) -> None:
+        """Delete a study's results, and its folder if that is the workspace's own. Other files are never touched."""
+        self._write_recent([file for file in self.recent() if file != study_file])
+        shutil.rmtree(self.results_folder(study_file), ignore_errors=True)
+        if self.owns(study_file):
+            study_file.unlink()
+            shutil.rmtree(study_file.parent, ignore_errors=True)
+
+    def unused_folder(self, name: str) -> Path:
+        return self.folder / "studies" / f"{folder_name(name) or 'study'}-{secrets.token_hex(3)}"
+
     def new_study(self, name: str) -> Path:
-        folder = self.folder / "studies" / f"{folder_name(name) or 'study'}-{secrets.token_hex(3)}"
+        folder = self.unused_folder(name)
         with new_folder(folder) as draft:
             write_study(draft / STUDY_FILE, {"format": FORMAT, "name": name})
         return folder / STUDY_FILE

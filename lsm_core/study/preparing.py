@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lsm_core.errors import StudyFileError, UnusableDataError
+from lsm_core.errors import UnusableDataError
 from lsm_core.evaluation.cross_validation import Split, cross_validate
 from lsm_core.evaluation.search import Searched, search_subsets
 from lsm_core.factors.stack import Stack
+from lsm_core.factors.standing_in import standing_in
 from lsm_core.mapping.fitted import Fitted
 from lsm_core.methods.base import Method
 from lsm_core.runtime.progress import SILENT, Progress, cancellable
@@ -99,15 +100,9 @@ class Prepared:
     def map_stack(self, names: Sequence[str]) -> Stack:
         """The layers to map, each under the name that the model knows it by."""
         library, swaps = self.study.library, self.scenario.spec.map_with
-        fitted, mapped = library.stack(names), library.stack([swaps.get(name, name) for name in names])
-        for old, new in zip(fitted.factors, mapped.factors, strict=True):
-            renamed = any(old.categories.get(code, label) != label for code, label in new.categories.items())
-            if old.kind != new.kind or renamed:
-                raise StudyFileError(
-                    f'map_with: "{new.name}" cannot stand in for "{old.name}". They must be of one kind, and classes '
-                    "must have the same codes and names."
-                )
-        return replace(mapped, factors=fitted.factors)
+        return standing_in(
+            library.stack([swaps.get(name, name) for name in names]), library.stack(names).factors, library.cache
+        )
 
 
 def prepare(study: Study, scenario: Scenario, progress: Progress = SILENT) -> Prepared:

@@ -52,13 +52,13 @@ def serving(home, command=None, port=None, prefix="", **environment):
 
 
 class Dashboard:
-    def __init__(self, page, address):
+    def __init__(self, page, address, path="", first_text="Where do landslides tend to start?"):
         self.page, self.address, self.requests, self.errors = page, address, [], []
         page.set_default_timeout(PATIENCE)
         page.on("request", lambda request: self.requests.append(request.url))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
-        page.goto(address)
-        self.see("Where do landslides tend to start?")
+        page.goto(address + path)
+        self.see(first_text)
 
     def settle(self):
         """Wait until the script has run and stayed quiet."""

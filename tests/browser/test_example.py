@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 import lsm_core
 
-PAGES = ("Data", "Factors", "Model", "Map", "Inside", "Compare", "Trust")
+PAGES = ("Data", "Factors", "Model", "Map", "Inside", "Compare", "Trust", "Export")
 
 
 def test_every_page_says_what_to_do_and_then_shows_the_example(visit, tmp_path):
@@ -32,13 +32,25 @@ def test_every_page_says_what_to_do_and_then_shows_the_example(visit, tmp_path):
         expect(dashboard.map.locator(".leaflet-control-scale-line")).to_contain_text("km")
         for page, text in zip(
             PAGES,
-            ("420 of 420", "AUC alone:", "Scenario name", "Slope alone:", "Above 1", "Verdict", "Training data"),
+            (
+                "420 of 420",
+                "AUC alone:",
+                "Scenario name",
+                "Slope alone:",
+                "Above 1",
+                "Verdict",
+                "Training data",
+                "A map for print",
+            ),
             strict=True,
         ):
             dashboard.go(page)
             dashboard.see(text)
             dashboard.see("Synthetic data")
             dashboard.photograph(page.lower())
+        assert "<h2>Limits</h2>" in dashboard.download("Report (HTML)").read_text(encoding="utf-8")
+        dashboard.go("Learn")
+        dashboard.see("The steepest class")
 
 
 def test_the_map_its_layers_and_its_download(dashboard, example):

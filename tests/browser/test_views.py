@@ -71,7 +71,7 @@ def test_a_groups_zone_is_set_by_hand_and_leaves_the_auc_alone(example):
 def test_april_beside_july(example):
     example.choose("Scenario", MAO)
     example.go("Inside")
-    example.tab("Other months")
+    example.tab("Other months or changes")
     example.press("Map it")
     example.see(re.compile(r"In (100|9\d)% of the cells, April rainfall lies outside the fitted range"))
     example.wait_for_map()

@@ -1,0 +1,75 @@
+"""A study as one zip, with its data, which a colleague imports and runs to the same numbers."""
+
+from __future__ import annotations
+
+import io
+import os
+import zipfile
+from pathlib import Path, PureWindowsPath
+from typing import IO, Any
+
+import tomlkit
+
+from lsm_core.drafting.items import study_paths
+from lsm_core.errors import UnreadableFileError
+from lsm_core.readers.archives import unpack
+from lsm_core.readers.sources import sidecars_of
+from lsm_core.storage.files import new_folder, read_text
+from lsm_core.storage.study_file import STUDY_FILE, read_study, write_study
+from lsm_core.storage.workspace import Workspace
+from lsm_core.study import Study
+
+_PATH_KEYS = ("path", "area", "surveyed", "stable", "second", "lower", "upper", "red", "near_infrared")
+
+
+def study_zip(study: Study) -> bytes:
+    """Files from outside the study's folder are brought inside. Results are left out, since a run remakes them."""
+    folder, document = study.file.parent, tomlkit.parse(read_text(study.file))
+    files: dict[str, Path] = {}
+    elsewhere: dict[Path, str] = {}
+
+    def packed(written: str) -> str:
+        stored, within = study.library.sources.stored_part(written)
+        stored = Path(os.path.normpath(stored))
+        inside = stored.is_relative_to(folder)
+        place = (
+            stored.parent.relative_to(folder)
+            if inside
+            else Path(elsewhere.setdefault(stored.parent, f"linked/{len(elsewhere) + 1}"))
+        )
+        for file in stored.rglob("*") if stored.is_dir() else [stored, *sidecars_of(stored)]:
+            files[(place / file.relative_to(stored.parent)).as_posix()] = file
+        return (place / stored.name / within).as_posix()
+
+    tables: list[Any] = [document, document.get("inventory", {}), *document.get("factors", {}).values()]
+    for table in tables:
+        for key in [key for key in _PATH_KEYS if isinstance(table.get(key), str | list) and table[key]]:
+            table[key] = packed(table[key]) if isinstance(table[key], str) else [packed(path) for path in table[key]]
+    document.pop("folders", None)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as zipped:
+        zipped.writestr(STUDY_FILE, tomlkit.dumps(document))
+        for name, file in files.items():
+            zipped.write(file, name)
+    return buffer.getvalue()
+
+
+def import_study(archive: IO[bytes], name: str, workspace: Workspace) -> Path:
+    """Returns the new study's file. A study from elsewhere may point only inside itself."""
+    folder = workspace.unused_folder(Path(name).stem)
+    with new_folder(folder) as draft:
+        unpack(archive, draft, name)
+        if not (draft / STUDY_FILE).is_file():
+            raise UnreadableFileError(
+                f"{name}: it has no {STUDY_FILE} at its top. For a zip of data, make a new study and drop it there."
+            )
+        spec = read_study(draft / STUDY_FILE)
+        for path in map(PureWindowsPath, study_paths(spec)):
+            if path.anchor or ".." in path.parts:
+                raise UnreadableFileError(
+                    f"{name}: its study points outside itself, at {path.as_posix()}. Ask for a zip from the "
+                    "Export page."
+                )
+        if spec.folders:
+            write_study(draft / STUDY_FILE, {key: value for key, value in spec.plain().items() if key != "folders"})
+    return folder / STUDY_FILE

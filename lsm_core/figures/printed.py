@@ -1,0 +1,170 @@
+"""Figures for paper, drawn with matplotlib."""
+
+from __future__ import annotations
+
+import io
+import math
+import threading
+import warnings
+from collections.abc import Mapping
+
+import numpy as np
+import rasterio
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch, Rectangle
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+
+from lsm_core.evaluation.roc import Roc
+from lsm_core.factors.grid import Grid
+from lsm_core.figures.pictures import reduced, shaded
+from lsm_core.figures.styles import DISTINCT, GREY, SUSCEPTIBILITY_STYLE, ZONE_STYLE
+from lsm_core.readers.crs import WGS84, crs_label, transform
+from lsm_core.storage.results import ZONES
+from lsm_core.study import Study
+from lsm_core.study.outcomes import Outcome
+from lsm_core.study.running import WHAT_IT_SHOWS
+
+_WIDTH_INCHES = 7.1
+_MOST_PIXELS = 2400
+_lock = threading.Lock()
+
+
+def figure_bytes(figure: Figure, ending: str, dpi: int = 300) -> bytes:
+    """`ending` is png, svg or pdf. Text stays text, so that it can be searched and edited."""
+    buffer = io.BytesIO()
+    with _lock, rc_context({"svg.fonttype": "none", "pdf.fonttype": 42}), warnings.catch_warnings(action="ignore"):
+        figure.savefig(buffer, format=ending, dpi=dpi, bbox_inches="tight")
+    return buffer.getvalue()
+
+
+def printed_map(study: Study, outcome: Outcome, file: str, landslides: bool = True) -> Figure:
+    """A current result, with a legend, a scale bar, a north arrow and coordinates."""
+    grid = outcome.grid
+    step = max(1, max(grid.width, grid.height) / _MOST_PIXELS)
+    with rasterio.open(outcome.result.folder / file) as dataset:
+        shape = max(1, math.floor(grid.height / step)), max(1, math.floor(grid.width / step))
+        values = dataset.read(1, out_shape=shape, masked=True).astype(np.float32).filled(np.nan)
+    order = study.library.from_elevation("hillshade")
+    pixels = shaded(
+        (ZONE_STYLE if file == ZONES else SUSCEPTIBILITY_STYLE).paint(values),
+        reduced(study.library.build(order), step) if order else None,
+    )
+    left, bottom, right, top = grid.bounds
+    figure = Figure((_WIDTH_INCHES, float(np.clip(5.4 * (top - bottom) / (right - left), 2.5, 8))))
+    axes = figure.subplots()
+    axes.imshow(pixels, extent=(left, right, bottom, top), interpolation="none" if max(shape) < 900 else "auto")
+    axes.set_title(
+        outcome.title + " (synthetic data)" * study.spec.synthetic, fontsize=11, loc="left", parse_math=False
+    )
+    handles: list[object] = [
+        Patch(facecolor=colour, edgecolor="#666", label=name)
+        for colour, name in zip(ZONE_STYLE.colours, ZONE_STYLE.labels, strict=True)
+        if file == ZONES
+    ]
+    if landslides:
+        first = np.unique(study.landslides.owners, return_index=True)[1]
+        size = 7 if len(first) < 1000 else 1.5
+        handles.append(
+            axes.scatter(
+                *grid.centres(study.landslides.cells[first]),
+                size,
+                "#10151c",
+                linewidths=0,
+                label="Known landslide",
+                rasterized=len(first) > 10_000,
+            )
+        )
+    if handles:
+        axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=8)
+    if file != ZONES:
+        colours = ScalarMappable(
+            Normalize(0, 100), LinearSegmentedColormap.from_list("susceptibility", list(SUSCEPTIBILITY_STYLE.colours))
+        )
+        bar = figure.colorbar(colours, axes.inset_axes((1.05, 0, 0.035, 0.75)))
+        bar.set_label("Susceptibility: % of the area that ranks lower", fontsize=8)
+        bar.ax.tick_params(labelsize=8)
+    _frame(axes, grid)
+    return figure
+
+
+def _frame(axes: Axes, grid: Grid) -> None:
+    left, bottom, right, top = grid.bounds
+    axes.set(xlim=(left, right), ylim=(bottom, top))
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(4))
+        axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    axes.tick_params(labelsize=8)
+    axes.set_xlabel(f"Easting, m; {crs_label(grid.crs)}\n{WHAT_IT_SHOWS}", fontsize=8, parse_math=False)
+    axes.set_ylabel("Northing, m", fontsize=8)
+    power = 10 ** math.floor(math.log10((right - left) / 4))
+    length = max(times * power for times in (1, 2, 5) if times * power <= (right - left) / 4)
+    x, y, backing = (
+        left + 0.04 * (right - left),
+        bottom + 0.04 * (top - bottom),
+        {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1.5},
+    )
+    for half, colour in enumerate(("black", "white")):
+        axes.add_patch(
+            Rectangle(
+                (x + half * length / 2, y),
+                length / 2,
+                0.012 * (top - bottom),
+                facecolor=colour,
+                edgecolor="black",
+                linewidth=0.6,
+                zorder=5,
+            )
+        )
+    axes.text(
+        x + length / 2,
+        y + 0.028 * (top - bottom),
+        f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m",
+        ha="center",
+        fontsize=8,
+        bbox=backing,
+    )
+    # True north, which away from a projection's central meridian is not straight up.
+    longitude, latitude = transform(np.full(2, right), np.full(2, top), grid.crs, WGS84)
+    east, north = (np.diff(axis)[0] for axis in transform(longitude, latitude + np.array([0, 1e-3]), WGS84, grid.crs))
+    offset = -30 * np.array([east, north]) / np.hypot(east, north)
+    arrow = {"facecolor": "black", "edgecolor": "white", "width": 3, "headwidth": 9, "headlength": 10}
+    axes.annotate(
+        "N",
+        (0.94, 0.97),
+        tuple(offset),
+        "axes fraction",
+        "offset points",
+        arrow,
+        ha="center",
+        va="center",
+        fontsize=9,
+        bbox=backing,
+    )
+
+
+def printed_curves(curves: Mapping[str, Roc], slope: Roc | None) -> Figure:
+    figure = Figure((4.6, 4.6))
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], color=GREY, linewidth=0.6)
+    lines = [
+        axes.plot(*roc.corners(), color=DISTINCT[number % 6], linestyle=("-", "--", "-.")[number // 6 % 3])[0]
+        for number, roc in enumerate(curves.values())
+    ]
+    labels = [f"{title}: {roc.auc:.3f}" for title, roc in curves.items()]
+    if slope:
+        lines, labels = (
+            [*lines, *axes.plot(*slope.corners(), ":", color=GREY)],
+            [*labels, f"Slope alone: {slope.auc:.3f}"],
+        )
+    for text in axes.legend(
+        lines, labels, title="AUC", loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, fontsize=9
+    ).get_texts():
+        text.set_parse_math(False)
+    axes.set(
+        xlim=(0, 1), ylim=(0, 1), xlabel="Share of the ground flagged", ylabel="Share of held-out landslides caught"
+    )
+    return figure
