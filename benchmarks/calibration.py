@@ -91,7 +91,7 @@ def search_over_noise(seed):
 
 if __name__ == "__main__":
     runs = int(sys.argv[1]) if len(sys.argv) > 1 else 400
-    seeds = range(1000, 1000 + runs)  # The allowance for training was set on seeds 0 to 399.
+    seeds = range(2000, 2000 + runs)  # The allowances for training were set on seeds below 2000.
     for count in (60, 300, 2000):
         covered, different = (
             np.mean([check(seed, count) for seed in seeds]) for check in (interval_covers, called_different)

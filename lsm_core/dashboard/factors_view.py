@@ -143,7 +143,7 @@ def all_factors(study: Study, names: list[str]) -> None:
             show_chart(
                 ranked_bars(tested, titles, "AUC alone", "")
                 .update_xaxes(range=[0.4, 1])
-                .add_vline(0.5, line={"dash": "dot", "width": 1})
+                .add_vline(0.5, line={"dash": "dot", "width": 1, "color": "gray"})
             )
         table = {
             "Factor": list(titles.values()),

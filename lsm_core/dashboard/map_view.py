@@ -62,7 +62,9 @@ def map_with_legend(study: Study, outcome: Outcome, layer: str, base: str | None
             else []
         )
         if landslides:
-            st.html(swatch("#10151c", "Known landslide", "border-radius:50%;transform:scale(0.6)"))
+            st.html(
+                swatch("#10151c", "Known landslide", "border:2px solid #fff;border-radius:50%;transform:scale(0.7)")
+            )
         hatched = _hatching(study, outcome)
         _figures(outcome)
         cell = _clicked_cell(study, outcome)

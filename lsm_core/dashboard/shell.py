@@ -19,6 +19,9 @@ _LOGO = Path(__file__).with_name("logo.svg")
 _ICON = Path(__file__).with_name("icon.svg")
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 4rem 2.5rem 3rem; max-width: 1500px; }
+@media (max-width: 1250px) {
+  [data-testid="stTopNavLink"] span:has(> span > [data-testid="stIconMaterial"]) { display: none; }
+}
 .clicked-cell td { padding: 1px 0; vertical-align: top; }
 </style>"""
 # Not streamlit_folium, which registers its frame only when a page imports it.

@@ -79,7 +79,8 @@ def real_example_card() -> None:
     with st.container(border=True, height="stretch"):
         st.subheader("Try real data", anchor=False)
         st.write(
-            "Balakot, northern Pakistan: 3,820 mapped landslides with terrain, geology and land cover. A 9 MB download."
+            "Balakot, northern Pakistan: 3,820 mapped landslides with terrain, geology and land cover. A "
+            "9\u00a0MB download."
         )
         st.caption(plain(balakot.CREDIT))
         if job and job.is_active:

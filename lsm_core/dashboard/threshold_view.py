@@ -46,7 +46,7 @@ def threshold(study: Study, compared: Compared) -> None:
         figure = two_histograms(
             tested.landslide_shares, tested.landslides.weights, others, against, "Rank in its region", (0, 1)
         )
-        show_chart(figure.add_vline(level, line={"dash": "dash"}).update_xaxes(tickformat=".0%"))
+        show_chart(figure.add_vline(level, line={"dash": "dash", "color": "gray"}).update_xaxes(tickformat=".0%"))
     with right:
         matrix_table(matrix, against)
     right.caption(

@@ -11,6 +11,9 @@ import numpy as np
 from lsm_core.evaluation.held_out import HeldOut, Scored, margin_of
 from lsm_core.runtime.arrays import Array
 
+# With few landslides, two models differ by the luck of their training too, and pairing cancels none of that.
+_FEW_LANDSLIDES = 25
+
 
 def _keys(part: Scored, with_owner: bool) -> Array:
     return part.cells + (part.owners.astype(np.int64) << 36 if with_owner else 0)
@@ -54,4 +57,5 @@ def paired_difference(result: HeldOut, reference: HeldOut) -> Difference:
     """Both are resampled by the same blocks, so what they have in common cancels."""
     first, second = on_shared_cells([result, reference])
     (effects, sizes), (reference_effects, _) = first.block_effects, second.block_effects
-    return Difference(first.roc.auc - second.roc.auc, margin_of(effects - reference_effects, sizes))
+    widening = float(np.sqrt(1 + _FEW_LANDSLIDES / first.landslides.weights.sum()))
+    return Difference(first.roc.auc - second.roc.auc, widening * margin_of(effects - reference_effects, sizes))

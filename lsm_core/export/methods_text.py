@@ -41,9 +41,8 @@ def methods_paragraph(study: Study, outcome: Outcome) -> str:
     scenario, metrics = study.scenario(outcome.name), outcome.metrics
     spec, values = scenario.spec, scenario.options.model_dump()
     sentences = [
-        f"Susceptibility was mapped with {scenario.method.title} from {len(outcome.titles)} factor(s): "
-        f"{', '.join(outcome.titles.values())}.",
-        scenario.method.summary,
+        f"Method: {scenario.method.title}. {scenario.method.summary}",
+        f"The factors were: {', '.join(outcome.titles.values())}.",
     ]
     if metrics.get("form") == "mended":
         sentences += [text for key, text in _MENDED.items() if key in metrics]
@@ -58,12 +57,12 @@ def methods_paragraph(study: Study, outcome: Outcome) -> str:
         )
     words = {True: "yes", False: "no"}
     settings = [
-        f"{schema['title'].lower()}: {words[values[name]] if isinstance(values[name], bool) else values[name]}"
+        f"{schema['title'].lower()} = {words[values[name]] if isinstance(values[name], bool) else values[name]}"
         for name, schema in option_schemas(scenario.method.options_type).items()
         if values[name] not in (None, {}) and name not in ("as_published", "choices", "grouping")
     ]
     settings += [
-        f"breaks of {outcome.titles[name]}: {breaks}"
+        f"breaks of {outcome.titles[name]} = {breaks}"
         for name in outcome.titles
         if "breaks" in values and (breaks := study.library.specs[name].breaks)
     ]
@@ -78,7 +77,7 @@ def methods_paragraph(study: Study, outcome: Outcome) -> str:
     return " ".join(
         [
             *sentences,
-            f"Settings were {'; '.join([*settings, f'seed: {spec.seed}'])}.",
+            f"Settings: {'; '.join([*settings, f'seed = {spec.seed}'])}.",
             f"Zones were cut at {zones[spec.zones]}.",
         ]
     )

@@ -94,7 +94,7 @@ def report_html(study: Study, progress: Progress = SILENT) -> str:
         grid=study.library.plan.grid,
         crs=crs_label(study.library.plan.grid.crs),
         factors=_factor_table(study, shown),
-        summary=scenario_table(shown),
+        summary=scenario_table(shown).drop(columns=["Factors", "Data"], errors="ignore"),
         curves=_curves(shown),
         validation=validation,
         sections=sections,

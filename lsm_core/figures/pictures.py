@@ -31,7 +31,7 @@ def shaded(pixels: Array, hillshade: Array | None) -> Array:
     """Colours darkened on the shady side of the hills."""
     if hillshade is None:
         return pixels
-    light = np.clip(0.55 + 0.6 * np.nan_to_num(hillshade, nan=0.75), 0, 1)[..., None]
+    light = np.clip(0.7 + 0.42 * np.nan_to_num(hillshade, nan=0.75), 0, 1)[..., None]
     return np.asarray(np.concatenate([pixels[..., :3] * light, pixels[..., 3:]], axis=-1), np.uint8)
 
 

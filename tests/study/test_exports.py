@@ -112,8 +112,8 @@ def test_the_report_is_whole_by_itself_and_true_to_the_settings(study, lsm, tmp_
         assert absent not in page
     for present in (
         f"{study.result().auc:.3f}",
-        "seed: 7",
-        "groups: 30",
+        "seed = 7",
+        "groups = 30",
         "Tang et al. 2020.",
         "Mao et al. 2021.",
         "steep.tif",

@@ -35,7 +35,7 @@ def _show() -> None:
             landslides, np.ones(len(landslides)), ground, "Random ground", "Score (synthetic example)", (0, 1)
         )
         show_chart(
-            figure.add_vline(threshold, line={"dash": "dash"})
+            figure.add_vline(threshold, line={"dash": "dash", "color": "gray"})
             .add_vrect(threshold, 1, fillcolor="gray", opacity=0.12, line_width=0)
             .update_layout(height=270)
         )
