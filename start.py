@@ -9,6 +9,7 @@ import hashlib
 import os
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -35,6 +36,10 @@ def install(requirements: str) -> None:
     pip = [str(PYTHON), "-m", "pip", "install", "--disable-pip-version-check"]
     if subprocess.call([*pip, "-r", "requirements.txt", "-r", requirements, "-e", "."], cwd=ROOT):
         sys.exit("The installation failed, as shown above. Check the network, and run this again.")
+    print("Compiling, so that the first map is quick.", flush=True)
+    with tempfile.TemporaryDirectory() as scratch:
+        example = [str(PYTHON), "-m", "lsm_core", "run", str(ROOT / "sample_data"), "--out", scratch]
+        subprocess.run(example, env=os.environ | {"LSM_HOME": scratch}, capture_output=True, check=False)
     stamp.write_text(digest)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import tomlkit
 
 import lsm_core
+from lsm_core.methods.registry import METHODS
 from lsm_core.storage.workspace import copy_example
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -18,6 +19,7 @@ def markdown(header, rows):
 
 def _write(folder, document):
     folder.mkdir(parents=True, exist_ok=True)
+    document.setdefault("scenarios", {method: {"method": method} for method in METHODS})
     (folder / "study.toml").write_text(tomlkit.dumps(document), encoding="utf-8")
     return lsm_core.open_study(folder)
 
@@ -61,14 +63,11 @@ def balakot(folder):
     )
 
 
-def raigad(folder, methods):
+def raigad(folder):
     factors = _files(
         "india_raigad", **{file.stem.split("_")[0]: file.name for file in sorted((DATA / "india_raigad").glob("*.tif"))}
     )
-    scenarios = {method: {"method": method} for method in methods}
-    return _write(
-        folder, _files("india_raigad", inventory="Landslide point.zip") | {"factors": factors, "scenarios": scenarios}
-    )
+    return _write(folder, _files("india_raigad", inventory="Landslide point.zip") | {"factors": factors})
 
 
 def example(folder):

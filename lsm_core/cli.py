@@ -46,13 +46,14 @@ def run(
     scenario: Annotated[str | None, typer.Option(help="Run only this scenario.")] = None,
     validation: Annotated[bool, typer.Option(help="Measure the AUC by spatial cross-validation.")] = True,
     index: Annotated[bool, typer.Option("--index", help="Also write the method's own index, as index.tif.")] = False,
+    scheduler: Annotated[str | None, typer.Option(help="The address of a Dask scheduler to work on.")] = None,
 ) -> None:
     """Run a study's scenarios and write their maps."""
     opened = lsm_core.open_study(study)
     said: set[str] = set()
     for name in [opened.scenario(scenario).name] if scenario else opened.scenarios:
         with _progress_bar(name) as progress:
-            result = opened.run(name, validation, index=index, progress=progress)
+            result = opened.run(name, validation, index=index, scheduler=scheduler, progress=progress)
         for notice in (result.details["account"], *result.metrics["notices"]):
             if notice not in said:
                 typer.echo(notice, err=True)

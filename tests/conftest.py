@@ -89,7 +89,11 @@ def visit(browser):
     opened = []
 
     def open_tab(address, *place):
-        opened.append(Dashboard(browser.new_page(viewport={"width": 1440, "height": 1000}), address, *place))
+        opened.append(
+            Dashboard(
+                browser.new_page(viewport={"width": 1440, "height": 1000}, reduced_motion="reduce"), address, *place
+            )
+        )
         return opened[-1]
 
     yield open_tab

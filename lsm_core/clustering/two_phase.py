@@ -22,6 +22,7 @@ from lsm_core.runtime.progress import check_cancelled
 _LEAST_SIDE = 0.25
 # Outliers form tiny clusters that never merge. One counts towards the wanted number from this share of an even size.
 _REAL_CLUSTER = 0.1
+_UNCHANGED_WAIST = 0.95
 _CLEAR_JUMP = 15
 
 
@@ -161,9 +162,11 @@ def _merge(
         negated, one, other = heapq.heappop(waiting)
         if one in clusters and other in clusters:
             new, first, second = len(members) + len(merges), clusters.pop(one), clusters.pop(other)
-            clusters[new] = cluster(
-                np.append(first.nodes, second.nodes), first.inner.plus(second.inner).plus(links[one][other])
-            )
+            nodes, inner = np.append(first.nodes, second.nodes), first.inner.plus(second.inner).plus(links[one][other])
+            larger = max(first, second, key=lambda part: len(part.nodes))
+            # A few more points hardly move the waist of a large cluster, and bisecting it again is the main cost.
+            is_slight = len(larger.nodes) > _UNCHANGED_WAIST * len(nodes)
+            clusters[new] = Cluster(nodes, inner, larger.waist) if is_slight else cluster(nodes, inner)
             links[new] = {}
             for old in (one, other):
                 for neighbour, ties in links.pop(old).items():

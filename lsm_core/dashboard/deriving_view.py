@@ -21,39 +21,33 @@ def terrain_controls(study: Study) -> None:
     own = {
         spec.derive: name for name, spec in factors.items() if spec.source and not (spec.radius or spec.radius_cells)
     }
+    # No callbacks: Streamlit can call one again, with a stale value, when a run of the page is cut short.
     key = key_of("terrain", study.spec.terrain_from, list(own))
-
-    def toggle() -> None:
-        with study.editing() as document:
-            if study.spec.terrain_from:
-                document.pop("terrain_from", None)
-            else:
-                document["terrain_from"] = elevation
-
-    def choose() -> None:
-        chosen = st.session_state[key]
-        with study.editing() as document:
-            for derive in [derive for derive in own if derive not in chosen]:
-                roles.remove_factor(document, own[derive])
-            for derive in [derive for derive in chosen if derive not in own]:
-                roles.add_factor(document, derive, {"derive": derive, "from": elevation})
-
-    st.toggle(
+    wants_set = st.toggle(
         f"Recommended terrain set ({len(TERRAIN_SET)} factors)",
         bool(study.spec.terrain_from),
         key=f"set {key}",
-        on_change=toggle,
-        help=("Slope and topographic position at four scales, relief, wetness and more."),
+        help="Slope and topographic position at four scales, relief, wetness and more.",
     )
-    st.pills(
+    chosen = st.pills(
         "Derive from the elevation model",
         list(DERIVATION_TITLES),
         selection_mode="multi",
         default=list(own),
         format_func=DERIVATION_TITLES.__getitem__,
         key=key,
-        on_change=choose,
     )
+    if wants_set == bool(study.spec.terrain_from) and set(chosen) == set(own):
+        return
+    with study.editing() as document:
+        document.setdefault("terrain_from", elevation) if wants_set else document.pop("terrain_from", None)
+        for derive in [derive for derive in own if derive not in chosen]:
+            roles.remove_factor(document, own[derive])
+        for derive in [derive for derive in chosen if derive not in own]:
+            table = {"derive": derive, "from": elevation}
+            if table not in document["factors"].values():
+                roles.add_factor(document, derive, table)
+    st.rerun()
 
 
 def combining_controls(study: Study, items: list[Item]) -> None:
@@ -126,7 +120,14 @@ def settings_controls(study: Study) -> None:
         folds = st.number_input(
             "Regions held out in turn", 2, 20, spec.validation.folds, help="The folds of the spatial cross-validation."
         )
+        scheduler = st.text_input(
+            "Dask scheduler, for all studies",
+            study.workspace.scheduler,
+            placeholder="None: work on this computer",
+            help="An address such as tcp://127.0.0.1:8786. Its workers must see the same files as this computer.",
+        )
         if st.form_submit_button("Save", type="primary"):
+            study.workspace.set_scheduler(scheduler.strip())
             with study.editing() as document:
                 for key, value in keys.items():
                     document.pop(key, None) if value is None else document.update({key: value})

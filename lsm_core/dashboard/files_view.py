@@ -16,6 +16,7 @@ from lsm_core.errors import InputError
 from lsm_core.readers.inventory import NO_LABEL
 from lsm_core.readers.sources import KNOWN_FORMATS
 from lsm_core.storage.cache import key_of
+from lsm_core.storage.study_file import spec_of
 from lsm_core.study import Study
 
 _WIDTHS = (3, 4.6, 2.8, 1.2)
@@ -78,19 +79,20 @@ def _file_row(study: Study, item: Item, use: roles.Use) -> None:
     # The key changes with the study, so that the widget always starts from what is on disk.
     key = key_of(item.path, item.keys, use.role, use.keys)
 
-    def change() -> None:
-        with study.editing() as document:
-            roles.change_role(document, item, use, st.session_state[key])
-
     choices = list(dict.fromkeys([use.role, *roles.roles_for(item)]))
-    role.selectbox(
+    chosen = role.selectbox(
         f"Use {spoken(item.label)} as",
         choices,
         format_func=roles.ROLE_TITLES.__getitem__,
         key=key,
-        on_change=change,
         label_visibility="collapsed",
     )
+    if chosen != use.role:
+        with study.editing() as document:
+            if roles.use_of(item, spec_of(document, study.file)).factor == use.factor:  # Else another tab was first.
+                roles.change_role(document, item, use, chosen)
+        del st.session_state[key]
+        st.rerun()
     if use.keys is not None and not item.fault:
         with more:
             popover = st.popover("Details", key=f"details {key}", on_change="rerun", width="stretch")

@@ -9,6 +9,7 @@ import streamlit as st
 
 from lsm_core.dashboard.jobs import JOBS, Job
 from lsm_core.dashboard.text import plain, show_fault
+from lsm_core.runtime.cluster import using_scheduler
 from lsm_core.runtime.progress import Progress
 from lsm_core.study import Study
 
@@ -16,11 +17,21 @@ Value = TypeVar("Value")
 _RUN = "run "
 
 
+def _submit(study: Study, key: str, title: str, work: Callable[[Progress], object]) -> Job:
+    scheduler = study.workspace.scheduler
+
+    def scheduled(progress: Progress) -> object:
+        with using_scheduler(scheduler):
+            return work(progress)
+
+    return JOBS.submit(study.file, key, title, scheduled)
+
+
 def start_run(study: Study, name: str, validate: bool = True) -> Job:
     file, workspace = study.file, study.workspace
     title = Study(file, workspace).scenario_specs[name].title or name
-    return JOBS.submit(
-        file, _RUN + name, title, lambda progress: Study(file, workspace).run(name, validate, progress=progress)
+    return _submit(
+        study, _RUN + name, title, lambda progress: Study(file, workspace).run(name, validate, progress=progress)
     )
 
 
@@ -64,7 +75,7 @@ def computed(
         if label and not place.button(label, key=f"start {key}", type="primary"):
             return None
         place.empty()
-        job = JOBS.submit(study.file, key, title, work)
+        job = _submit(study, key, title, work)
         job.ended.wait(0.6)
     if job.succeeded:
         return cast(Value, job.value)

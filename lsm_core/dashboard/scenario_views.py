@@ -105,15 +105,12 @@ def pick_outcome(done: dict[str, Outcome], label: str = "Scenario") -> Outcome:
     labels = {name: outcome.title + ("" if outcome.current else " (out of date)") for name, outcome in done.items()}
     # A selectbox forgets its choice when that choice's label changes, so it is then made anew.
     key = f"pick {st.session_state['scenario']} {labels}"
-    st.selectbox(
-        label,
-        names,
-        names.index(st.session_state["scenario"]),
-        key=key,
-        format_func=labels.__getitem__,
-        on_change=lambda: st.session_state.update(scenario=st.session_state[key]),
-    )
-    return done[st.session_state["scenario"]]
+    chosen = st.selectbox(label, names, names.index(st.session_state["scenario"]), labels.__getitem__, key=key)
+    if chosen != st.session_state["scenario"]:
+        st.session_state["scenario"] = chosen
+        del st.session_state[key]
+        st.rerun()
+    return done[chosen]
 
 
 def warn_if_stale(study: Study, outcome: Outcome) -> None:

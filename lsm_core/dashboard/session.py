@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from pathlib import Path
 from typing import NoReturn
 
@@ -10,7 +9,6 @@ import streamlit as st
 
 from lsm_core.dashboard.jobs import unexpected
 from lsm_core.dashboard.text import plain, show_fault
-from lsm_core.errors import InputError, explain
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
 
@@ -77,10 +75,6 @@ def go_button(page: str, label: str) -> None:
 
 
 def show_script_error(error: Exception) -> bool:
-    """No traceback reaches the page."""
-    if isinstance(error, InputError | OSError):
-        show_fault(explain(error))
-    else:
-        logging.getLogger(__name__).error("A page failed.", exc_info=error)
-        show_fault(unexpected(error))
+    """Streamlit has logged the traceback, and none reaches the page."""
+    show_fault(unexpected(error))
     return True

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tempfile
 import threading
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
@@ -10,12 +11,20 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
+from starlette.middleware import Middleware
+from starlette.middleware.trustedhost import TrustedHostMiddleware
 
+import lsm_core
 from lsm_core.dashboard.routes import routes
 from lsm_core.dashboard.session import open_file, show_script_error
+from lsm_core.dashboard.text import show_fault
+from lsm_core.errors import InputError, explain
+from lsm_core.storage.workspace import BUNDLE, Workspace
+from lsm_core.study import Study
 
 NAME = "LSM Workbench"
 _LOGO = Path(__file__).with_name("logo.svg")
+_LOOPBACK = ("127.0.0.1", "localhost")
 _ICON = Path(__file__).with_name("icon.svg")
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 4rem 2.5rem 3rem; max-width: 1500px; }
@@ -37,7 +46,19 @@ def show_pages(pages: Sequence[tuple[str, str, str]]) -> None:
         [st.Page(script, title=title, icon=f":material/{icon}:") for script, title, icon in pages], position="top"
     )
     open_file()
-    page.run()
+    try:
+        page.run()
+    except (InputError, OSError) as error:
+        show_fault(explain(error))
+
+
+def _warm_up() -> None:
+    """Import what the first map needs and, in a new installation, compile its kernels by running the example."""
+    for name in _SLOW_IMPORTS:
+        import_module(name)
+    if not any((Path(lsm_core.__file__).parent / "methods/__pycache__").glob("network.*.nbi")):
+        with tempfile.TemporaryDirectory() as folder:
+            Study(BUNDLE / "sample_data", Workspace(Path(folder))).run()
 
 
 @asynccontextmanager
@@ -48,9 +69,12 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
         flush=True,
     )
     # While the browser opens and the user reads the first page.
-    threading.Thread(target=lambda: [import_module(name) for name in _SLOW_IMPORTS], daemon=True).start()
+    threading.Thread(target=_warm_up, daemon=True).start()
     yield
 
 
 def server_settings() -> dict[str, Any]:
-    return {"routes": routes(), "lifespan": _lifespan, "on_script_error": show_script_error}
+    # Another site can point its own name at 127.0.0.1, and would then count as this app's own origin.
+    is_local = st.get_option("server.address") in _LOOPBACK
+    guards = [Middleware(TrustedHostMiddleware, allowed_hosts=_LOOPBACK)] if is_local else []
+    return {"routes": routes(), "middleware": guards, "lifespan": _lifespan, "on_script_error": show_script_error}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,9 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from lsm_core.errors import LimitError
 from lsm_core.factors.distance import Distance
-from lsm_core.factors.grid import Window
+from lsm_core.factors.grid import Grid, Window
 from lsm_core.factors.layers import Layer
 from lsm_core.factors.terrain import Terrain
 from lsm_core.runtime.arrays import Array
@@ -19,7 +19,8 @@ from lsm_core.runtime.compiled import kernel
 from lsm_core.storage.cache import Cache, key_of
 
 FLOW_DERIVATIONS = ("spi", "twi", "catchment_area", "streams", "stream_distance", "height_above_drainage")
-MOST_ROUTED_CELLS = 200_000_000
+# Routing takes about 30 bytes a cell. A larger model is routed on larger cells.
+MOST_ROUTED_CELLS = 40_000_000
 _STREAM_KM2 = 0.25
 _LEAST_GRADIENT = 1e-3
 # pyflwdir's codes for the eight neighbours.
@@ -77,15 +78,25 @@ class Flow:
         return index
 
 
+def routing_step(grid: Grid) -> int:
+    return math.ceil(math.sqrt(grid.size / MOST_ROUTED_CELLS))
+
+
+def refined(coarse: Callable[[Window], Array], step: int, elevation: Layer) -> Callable[[Window], Array]:
+    """Each cell of `elevation` takes the value of the routed cell, `step` times as wide, that it lies in."""
+
+    def block(window: Window) -> Array:
+        rows, columns = (np.arange(span.start, span.stop) // step for span in window)
+        values = coarse((slice(int(rows[0]), int(rows[-1]) + 1), slice(int(columns[0]), int(columns[-1]) + 1)))
+        return np.asarray(values[np.ix_(rows - rows[0], columns - columns[0])] + 0 * elevation.read(window))
+
+    return block if step > 1 else coarse
+
+
 def _route(elevation: Layer, folder: Path) -> dict[str, Any]:
     from pyflwdir.dem import fill_depressions
 
     grid = elevation.grid
-    if grid.size > MOST_ROUTED_CELLS:
-        raise LimitError(
-            f"Flow is routed over at most {MOST_ROUTED_CELLS:,} cells, and this grid has {grid.size:,}. Leave out the "
-            'factors that follow water, or set a larger "cell_size".'
-        )
     heights = elevation.read(grid.whole)
     steps = np.zeros(256, np.int32)
     steps[list(_STEPS)] = [rows * grid.width + columns for rows, columns in _STEPS.values()]

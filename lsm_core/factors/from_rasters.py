@@ -43,7 +43,7 @@ def raster_recipe(survey: Survey, kind: Kind, grid: Grid, target: Target, height
     if kind == "categorical" and max(abs(survey.low), abs(survey.high)) > 2**24:
         raise UnusableDataError(f"{raster.name}: its class codes pass {2**24:,}. Reclassify it with smaller codes.")
     alignment = Alignment(raster, crs, grid, kind, factor, signed_angles=survey.low < -1.5)
-    return Recipe(alignment.block, kind == "categorical", notices=tuple(notices))
+    return Recipe(alignment.block, kind == "categorical", notices=tuple(notices), portable=True)
 
 
 def raster_mask_recipe(survey: Survey, grid: Grid, target: Target) -> Recipe:
@@ -79,7 +79,7 @@ def upper_bound_recipe(upper: Recipe, lower: Layer, names: str) -> Recipe:
             )
         return np.asarray(np.maximum(high, low))
 
-    return Recipe(block, notices=upper.notices)
+    return Recipe(block, notices=upper.notices, portable=True)
 
 
 def check_levels(name: str, facts: dict[str, Any]) -> None:

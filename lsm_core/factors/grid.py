@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -93,6 +94,10 @@ class Grid:
             height=rows.stop - rows.start,
         )
 
+    def coarser(self, step: int) -> Grid:
+        sizes = self.cell_width * step, self.cell_height * step, -(-self.width // step), -(-self.height // step)
+        return Grid(self.crs, self.left, self.top, *sizes)
+
     def window_of(self, bounds: Bounds) -> Window:
         """The cells that cover `bounds`, as far as the grid reaches."""
         slack = 1e-6
@@ -113,3 +118,8 @@ def widened(window: Window, margin: int) -> Window:
 
 def shape_of(window: Window) -> tuple[int, int]:
     return window[0].stop - window[0].start, window[1].stop - window[1].start
+
+
+def clipped_block(block: Callable[[Window], Array], frame: Grid, grid: Grid, window: Window) -> Array:
+    """A window of `grid`, from a function of the windows of the larger `frame`."""
+    return block(frame.window_of(grid.part(window).bounds))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ import numpy as np
 
 from lsm_core.factors.grid import Grid, Window, shape_of
 from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.cluster import map_blocks
 from lsm_core.runtime.progress import Progress
 from lsm_core.runtime.threads import map_in_order
 from lsm_core.storage.cache import Cache
@@ -23,12 +25,13 @@ _MAPPED_CELLS = 2**23
 
 @dataclass(frozen=True)
 class Recipe:
-    """How to make a layer, block by block. `names` label its class codes."""
+    """How to make a layer, by blocks. `names` label its class codes. A `portable` block may run on a cluster."""
 
     block: Callable[[Window], Array]
     is_categorical: bool = False
     names: dict[float, str] = field(default_factory=dict)
     notices: tuple[str, ...] = ()
+    portable: bool = False
     check: Callable[[dict[str, Any]], None] | None = None
 
 
@@ -77,20 +80,22 @@ def cached_layer(cache: Cache, key: str, grid: Grid, recipe: Callable[[], Recipe
     return Layer(key, entry.folder / _VALUES, grid, entry.facts)
 
 
-def _write(path: Path, grid: Grid, recipe: Recipe, progress: Progress) -> dict[str, Any]:
-    def make(window: Window) -> tuple[Array, int, Array]:
-        values = np.ascontiguousarray(recipe.block(window), np.float32)
-        present = values[~np.isnan(values)]
-        if recipe.is_categorical:
-            return values, len(present), np.unique(present)[: MOST_LEVELS + 1]
-        extremes = [present.min(), present.max()] if len(present) else []
-        return values, len(present), np.append(present[:: grid.size // _SUMMARY_CELLS | 1], extremes)
+def _make(block: Callable[[Window], Array], stride: int | None, window: Window) -> tuple[Array, int, Array]:
+    """A block, its count of cells with data, and a sample of them; with no `stride`, its distinct values."""
+    values = np.ascontiguousarray(block(window), np.float32)
+    present = values[~np.isnan(values)]
+    if stride is None:
+        return values, len(present), np.unique(present)[: MOST_LEVELS + 1]
+    return values, len(present), np.append(present[::stride], [present.min(), present.max()] if len(present) else [])
 
+
+def _write(path: Path, grid: Grid, recipe: Recipe, progress: Progress) -> dict[str, Any]:
+    make = partial(_make, recipe.block, None if recipe.is_categorical else grid.size // _SUMMARY_CELLS | 1)
     windows = grid.blocks()
     valid, samples = 0, []
     with path.open("wb") as file:
         for (rows, columns), (values, count, sample) in zip(
-            windows, map_in_order(make, windows, progress), strict=True
+            windows, (map_blocks if recipe.portable else map_in_order)(make, windows, progress), strict=True
         ):
             for row, line in enumerate([values] if values.shape[1] == grid.width else values, rows.start):
                 file.seek(4 * (row * grid.width + columns.start))

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from lsm_core.errors import CoverageError, UnusableDataError
 from lsm_core.factors import from_rasters
 from lsm_core.factors.catalogue import UNITS, factor_specs, factor_title
-from lsm_core.factors.flow import FLOW_DERIVATIONS, Flow
-from lsm_core.factors.grid import Grid, Window
+from lsm_core.factors.flow import FLOW_DERIVATIONS, Flow, refined, routing_step
+from lsm_core.factors.grid import Grid, Window, clipped_block
 from lsm_core.factors.layers import Layer, Recipe, cached_layer
 from lsm_core.factors.planning import Plan, plan_grid
 from lsm_core.factors.stack import Stack
@@ -20,6 +20,7 @@ from lsm_core.factors.terrain import Terrain
 from lsm_core.readers import names
 from lsm_core.readers.sources import Source, Sources
 from lsm_core.readers.survey import survey_raster
+from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.schema import FactorSpec, Kind, StudySpec
 from lsm_core.storage.cache import key_of
@@ -244,22 +245,27 @@ class FactorLibrary:
         heights = self._aligned(source, parent, "continuous", frame)
         radius = spec.radius / grid.cell_size if spec.radius else spec.radius_cells
 
+        step = routing_step(frame) if derive in FLOW_DERIVATIONS else 1
+
         def recipe() -> Recipe:
             elevation = self.build(heights)
-            if derive in FLOW_DERIVATIONS:
-                block = Flow.route(elevation, self.cache).blocks(derive, spec.threshold)
-            else:
+            notices = tuple(elevation.facts["notices"])
+            block: Callable[[Window], Array]
+            if derive not in FLOW_DERIVATIONS:
                 block = Terrain(elevation, derive, radius).block
-
-            def on_frame(window: Window) -> Window:
-                return frame.window_of(grid.part(window).bounds)
-
+            else:
+                routed = self.build(self._aligned(source, parent, "continuous", frame.coarser(step)))
+                block = refined(Flow.route(routed, self.cache).blocks(derive, spec.threshold), step, elevation)
+            if step > 1:
+                notices += (
+                    f"The elevation model is too large to route water over at once, so the factors that follow water "
+                    f"were derived at {step * frame.cell_size:.3g} m.",
+                )
             labels = {0.0: "No stream", 1.0: "Stream"}
-            return Recipe(
-                lambda window: block(on_frame(window)), derive == "streams", labels, elevation.facts["notices"]
-            )
+            clipped = partial(clipped_block, block, frame, grid)
+            return Recipe(clipped, derive == "streams", labels, notices, portable=derive not in FLOW_DERIVATIONS)
 
-        return self._order(source.name, grid, recipe, heights.key, derive, radius, spec.threshold)
+        return self._order(source.name, grid, recipe, heights.key, derive, radius, spec.threshold, step)
 
     def slope(self) -> Order | None:
         """The study's slope, for the baseline: its own factor if it has one, else derived from its elevation model."""

@@ -15,8 +15,9 @@ from lsm_core.factors.stack import Stack
 from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES, Fitted, zone_totals
 from lsm_core.mapping.geotiff import NODATA, new_geotiff, write_block
 from lsm_core.runtime.arrays import Array
-from lsm_core.runtime.progress import Progress
-from lsm_core.runtime.threads import chunks, map_in_order
+from lsm_core.runtime.cluster import map_blocks
+from lsm_core.runtime.progress import Progress, check_cancelled
+from lsm_core.runtime.threads import chunks
 from lsm_core.storage.results import INDEX, SUSCEPTIBILITY, ZONES
 
 # Small enough for a method's working arrays to stay in the processor's cache.
@@ -29,11 +30,11 @@ class ScoredBlock:
     zone_cells: Array
 
 
-def score_block(stack: Stack, fitted: Fitted, wanted: Sequence[str], progress: Progress, window: Window) -> ScoredBlock:
+def score_block(stack: Stack, fitted: Fitted, wanted: Sequence[str], window: Window) -> ScoredBlock:
     table, mapped = stack.read(window)
     index = np.empty(len(table), np.float32)
     for rows in chunks(len(table), _SCORED_AT_ONCE):
-        progress.check()
+        check_cancelled()
         index[rows] = fitted.model.score(table.rows(rows))
     values = {SUSCEPTIBILITY: fitted.scale(index), ZONES: fitted.zones(index), INDEX: index}
     return ScoredBlock({name: _spread(values[name], mapped) for name in wanted}, zone_totals(values[ZONES]))
@@ -64,7 +65,7 @@ def write_maps(
         datasets[ZONES].write_colormap(1, {0: (0, 0, 0, 0)} | colours)
         for dataset in datasets.values():
             dataset.update_tags(TIFFTAG_IMAGEDESCRIPTION=remark)
-        scored = map_in_order(partial(score_block, stack, fitted, list(layers), progress), windows, progress)
+        scored = map_blocks(partial(score_block, stack, fitted, list(layers)), windows, progress)
         for window, block in zip(windows, scored, strict=True):
             for name, values in block.layers.items():
                 write_block(datasets[name], window, values)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import difflib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from lsm_core.errors import UnreadableFileError, nearest_hint
+from lsm_core.errors import UnreadableFileError
 from lsm_core.readers.archives import unpack
 from lsm_core.schema import Reading
 from lsm_core.storage.cache import Cache, key_of
@@ -150,7 +151,7 @@ class Sources:
             # A study written on Windows may spell a name in another case.
             path = path / next((name for name in beside if name.lower() == part.lower()), part)
             if not path.exists():
-                hint = nearest_hint(part, beside).split(" Valid:")[0] if beside else ""
+                hint = "".join(f'Did you mean "{name}"?' for name in difflib.get_close_matches(part, beside, 1, 0.8))
                 raise UnreadableFileError(
                     f"{written}: this file is missing. Put it back, or correct its path, which is relative to "
                     f"{self.folder}. {hint}".strip()

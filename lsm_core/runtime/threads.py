@@ -18,6 +18,11 @@ _MOST_THREADS = 16
 _thread = threading.local()
 
 
+def as_worker() -> None:
+    """Marks this thread as one of many, so that it starts no threads of its own."""
+    _thread.is_worker = True
+
+
 def thread_count() -> int:
     if getattr(_thread, "is_worker", False):
         return 1
@@ -37,7 +42,7 @@ def map_in_order(
 
 
 def _on_threads(function: Callable[[Item], Output], items: Sequence[Item], threads: int) -> Iterator[Output]:
-    pool = ThreadPoolExecutor(threads, initializer=setattr, initargs=(_thread, "is_worker", True))
+    pool = ThreadPoolExecutor(threads, initializer=as_worker)
     waiting: deque[Future[Output]] = deque()
     try:
         for item in items:

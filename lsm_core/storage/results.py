@@ -58,9 +58,11 @@ class Result:
     def save(self, folder: str | PathLike[str]) -> Path:
         """Copy the maps and `metrics.json` into `folder`."""
         target = Path(folder)
-        # metrics.json goes first and comes last, so that it never stands beside another run's maps.
-        for name in (METRICS, INDEX):
-            (target / name).unlink(missing_ok=True)
+        # An earlier run's metrics.json goes first and the new one comes last, so none stands beside the wrong maps.
+        earlier = (target / METRICS).read_bytes() if (target / METRICS).is_file() else b""
+        if f'"{INDEX}"'.encode() in earlier:
+            (target / INDEX).unlink(missing_ok=True)
+        (target / METRICS).unlink(missing_ok=True)
         for name in (SUSCEPTIBILITY, ZONES, INDEX, METRICS):
             if (self.folder / name).is_file():
                 with new_file(target / name) as draft:

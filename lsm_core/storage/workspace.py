@@ -54,6 +54,15 @@ class Workspace:
         """An unguessable name for this workspace in URLs."""
         return str(self.cache.entry("token", lambda _: {"token": secrets.token_urlsafe(18)}).facts["token"])
 
+    @property
+    def scheduler(self) -> str:
+        """The dashboard's Dask scheduler. It is never part of a study, which may have come from someone else."""
+        file = self.folder / "settings.json"
+        return str(read_json(file)["scheduler"]) if file.is_file() else ""
+
+    def set_scheduler(self, address: str) -> None:
+        write_json(self.folder / "settings.json", {"format": FORMAT, "scheduler": address})
+
     def owns(self, study_file: Path) -> bool:
         return study_file.parent.parent == self.folder / "studies"
 

@@ -20,7 +20,7 @@ from lsm_core.runtime.progress import Progress
 from lsm_core.sampling.ground import sample_cells
 from lsm_core.schema import FORMAT
 from lsm_core.storage.files import write_json
-from lsm_core.storage.results import DETAILS, METRICS, Result
+from lsm_core.storage.results import DETAILS, INDEX, METRICS, Result
 from lsm_core.study.preparing import Prepared, prepare, working
 from lsm_core.study.study import Scenario, Study
 
@@ -44,7 +44,7 @@ def run_scenario(study: Study, scenario: Scenario, validate: bool, index: bool, 
             zone_cells = write_maps(
                 stack, fitted, folder, index_name, remark, progress.part(0.7, 0.98, "Drawing the map")
             )
-            metrics = _metrics(prepared, stack, fitted, zone_cells)
+            metrics = _metrics(prepared, stack, fitted, zone_cells) | ({"index": INDEX} if index else {})
             if held_out:
                 metrics |= _validation(study, held_out, folder)
             write_json(folder / DETAILS, _details(prepared, stack, fitted, fingerprint))
@@ -77,6 +77,7 @@ def _metrics(prepared: Prepared, stack: Stack, fitted: Fitted, zone_cells: Array
     study, scenario, landslides, grid = prepared.study, prepared.scenario, prepared.samples.landslides, stack.grid
     landslides = landslides.rows(stack.is_mapped(landslides.cells))
     in_zones = zone_totals(fitted.zones(fitted.model.score(stack.take(landslides.cells))), landslides.weights)
+    mapped = {factor.name for factor in stack.factors}
     swaps, swap_notices = _swaps(prepared, stack)
     notices = [*swap_notices, *prepared.notices, *fitted.model.notices]
     if len(fitted.breaks) < len(ZONE_NAMES) - 1:
@@ -92,7 +93,7 @@ def _metrics(prepared: Prepared, stack: Stack, fitted: Fitted, zone_cells: Array
         **({} if published is None else {"form": "as published" if published else "mended"}),
         "options": scenario.options.plain(),
         "seed": scenario.spec.seed,
-        "factors": [factor.name for factor in stack.factors],
+        "factors": [name for name in dict.fromkeys(scenario.spec.factors or scenario.factors) if name in mapped],
         **({"search": scenario.spec.search, "candidates": scenario.factors} if scenario.spec.search else {}),
         **swaps,
         "cells": int(zone_cells.sum()),

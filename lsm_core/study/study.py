@@ -18,6 +18,7 @@ from lsm_core.methods.base import Method, Options
 from lsm_core.methods.ratings import ClassOptions
 from lsm_core.methods.registry import METHODS
 from lsm_core.readers.sources import Sources
+from lsm_core.runtime.cluster import using_scheduler
 from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.sampling.folds import Regions, make_regions
 from lsm_core.sampling.landslides import Landslides, inventory_key, load_landslides
@@ -150,9 +151,18 @@ class Study:
             return False
 
     def run(
-        self, scenario: str | None = None, validate: bool = True, *, index: bool = False, progress: Progress = SILENT
+        self,
+        scenario: str | None = None,
+        validate: bool = True,
+        *,
+        index: bool = False,
+        scheduler: str | None = None,
+        progress: Progress = SILENT,
     ) -> Result:
         """Fit, validate and map a scenario; by default the first. With `index`, the method's own index is kept."""
         from lsm_core.study.running import run_scenario
 
-        return run_scenario(self, self.scenario(scenario), validate, index, progress)
+        with using_scheduler(scheduler):
+            result = run_scenario(self, self.scenario(scenario), validate, index, progress)
+        self.workspace.cache.tidy()
+        return result

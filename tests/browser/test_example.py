@@ -1,6 +1,7 @@
 import io
 import socket
 import sys
+import urllib.request
 
 import numpy as np
 import psutil
@@ -130,6 +131,10 @@ def test_however_it_is_started_it_listens_on_loopback_only_and_sends_no_statisti
         listening = [link for link in links if link.laddr.port == port]
         assert [(link.family, link.laddr.ip) for link in listening] == [(socket.AF_INET, "127.0.0.1")]
         visit(address).go("Map")
+        with pytest.raises(urllib.error.HTTPError, match="400"):
+            urllib.request.urlopen(urllib.request.Request(address, headers={"Host": "elsewhere.example"}))
+        with pytest.raises(urllib.error.HTTPError, match="404"):
+            urllib.request.urlopen(f"{address}/lsm/tiles/guess/guess/1/0/0.png")
 
 
 def test_lsm_app_opens_a_named_study_with_the_results_of_lsm_run(visit, site, home):

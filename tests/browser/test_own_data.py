@@ -184,3 +184,40 @@ def test_a_run_can_be_cancelled_and_a_reload_finds_it(dashboard):
     dashboard.press("Delete it")
     expect(row).to_have_count(0)
     dashboard.run("FR+ANN", ["Slope"], "After the cancel")
+
+
+def test_editing_how_files_are_read_and_combined(dashboard, site):
+    site.raster("elevation", 900 + 40 * site.field(4))
+    site.raster("dry", 50 + site.field())
+    site.raster("wet", 90 + site.field())
+    site.points(*centre(range(60), range(60)), year=[2005] * 40 + [2010] * 20)
+    x, y = centre([5, 70], [5, 90])
+    (site.folder / "gauges.csv").write_text(
+        f"x,y,Apr min,Apr max,Jul min,Jul max\n{x[0]},{y[0]},1,2,5,9\n{x[1]},{y[1]},2,3,6,8\n"
+    )
+    dashboard.new_study("Edits", site.folder.iterdir())
+    dashboard.see("20 factors on 100 × 80 cells")
+
+    def submit(button, outcome):
+        dashboard.press(button)
+        dashboard.see(outcome)
+        dashboard.page.keyboard.press("Escape")
+
+    dashboard.page.get_by_text("Recommended terrain set").click()
+    dashboard.see("4 factors on")
+    dashboard.press("Interval from two rasters")
+    dashboard.choose("Upper bound", "wet.tif")
+    submit("Add the interval", "3 factors on")
+    dashboard.press("Rainfall for a month")
+    dashboard.choose("Month", "April")
+    submit("Add the month", "April rainfall")
+    dashboard.press("Study settings")
+    dashboard.type("Cell size in metres", "60")
+    submit("Save", "50 × 40 cells of 60 m")
+    dashboard.page.get_by_role("button", name="Details").nth(3).click()
+    dashboard.choose("Keep only landslides whose field", "year")
+    dashboard.page.get_by_role("combobox", name="is one of").fill("2005")
+    dashboard.page.keyboard.press("Enter")
+    dashboard.page.get_by_text("True CRS").click()
+    dashboard.photograph("details")
+    submit("Save", "40 of 60 landslides are used")

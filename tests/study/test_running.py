@@ -39,7 +39,7 @@ def test_what_lsm_run_writes(site, lsm, tmp_path):
     first, second = (json.loads((tmp_path / "out" / name / "metrics.json").read_text()) for name in ("first", "second"))
     assert (first["method"], first["cells"], first["landslides"], first["form"]) == ("fr-ann", 8000, 300, "mended")
     assert first["weights"].keys() == set(first["factors"])
-    assert (second["method"], second["factors"]) == ("ca-aqd", ["steep", "rain"])
+    assert (second["method"], second["factors"]) == ("ca-aqd", ["rain", "steep"])
     assert 200 < second["groups"] < 400
 
     result = lsm_core.open_study(site.folder).run("second")

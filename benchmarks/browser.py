@@ -1,0 +1,78 @@
+"""What a person waits for in the dashboard, in headless Chromium on the same cores as the server."""
+
+import shutil
+import sys
+import time
+
+from playwright.sync_api import sync_playwright
+from sites import ROOT, markdown
+from timing import seconds
+
+from lsm_core.methods.registry import METHODS
+
+sys.path.insert(0, str(ROOT / "tests/browser"))
+from driving import Dashboard, serving
+
+_TILES_IN = (
+    "() => document.querySelector('.leaflet-tile') && "
+    "!document.querySelector('.leaflet-tile:not(.leaflet-tile-loaded)')"
+)
+
+
+def _wait_for(page, script):
+    page.wait_for_function(script, polling=20)
+
+
+def _wait_for_tiles(page):
+    _wait_for(
+        page,
+        "() => document.querySelector('iframe[title*=st_folium]')?.contentDocument?.querySelector('.leaflet-tile')",
+    )
+    _wait_for(page.query_selector("iframe[title*=st_folium]").content_frame(), _TILES_IN)
+
+
+def _text(page, text):
+    _wait_for(page, f"() => document.body.innerText.includes({text!r})")
+
+
+def _study_times(dashboard):
+    page, times = dashboard.page, {}
+    for number, method in enumerate(["fr-ann", "fr-ann", "chameleon", "ca-aqd"]):  # The first warms the server up.
+        dashboard.go("Model")
+        dashboard.tick(METHODS[method].title)
+        dashboard.type("Scenario name", f"Timed {number}")
+        button = page.locator("button").filter(has=page.get_by_text("Run", exact=True))
+        times[f"Run to a drawn {METHODS[method].title} map"] = seconds(
+            lambda button=button: (button.click(), _wait_for_tiles(page)), 1
+        )
+        dashboard.settle()
+    times["A new screen of tiles"] = seconds(
+        lambda: (dashboard.in_map("() => { window.map.zoomIn(1, {animate: false}) }"), _wait_for_tiles(page))
+    )
+    times["A click on the map"] = seconds(
+        lambda: (dashboard.map.locator("#map_div").click(), _text(page, "Cell centre")), 1
+    )
+    dashboard.see("It is in group")
+    link = page.get_by_test_id("stTopNavLink").filter(has_text="Model")
+    return times | {"A page change": seconds(lambda: (link.click(), _text(page, "Scenario name")), 1)}
+
+
+def table(folders, home):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
+        )
+        columns = {}
+        for title, folder in folders.items():
+            with serving(home, [sys.executable, "-m", "lsm_core", "app", str(folder)]) as address:
+                page = browser.new_page(viewport={"width": 1440, "height": 900})
+                columns[title] = _study_times(Dashboard(page, address))
+                page.close()
+        page, start = browser.new_page(), time.perf_counter()
+        with serving(home.with_name("fresh")) as address:
+            page.goto(address)
+            page.get_by_role("button", name="Open the example").click()
+            _wait_for_tiles(page)
+            example = time.perf_counter() - start
+    rows = [[wait, *(f"{times[wait]:.2f}" for times in columns.values())] for wait in next(iter(columns.values()))]
+    return f"{markdown(['Wait', *columns], rows)}\nFrom starting the app to the example's drawn map: {example:.1f} s.\n"

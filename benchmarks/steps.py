@@ -1,0 +1,81 @@
+"""Every step and every method, from Python and from the command line."""
+
+from functools import partial
+
+import morecantile
+import numpy as np
+from sites import markdown
+from timing import run_command, seconds
+
+import lsm_core
+from lsm_core.export.report import report_html
+from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE
+from lsm_core.figures.tiles import RasterTiles
+from lsm_core.figures.web_map import corners_of
+from lsm_core.mapping.scoring import write_maps
+from lsm_core.methods.registry import METHODS
+from lsm_core.runtime.progress import SILENT
+from lsm_core.runtime.threads import map_in_order
+from lsm_core.schema import ScenarioSpec
+from lsm_core.study.experiments import run_search, validate
+from lsm_core.study.preparing import prepare, working
+
+
+def step_times(study):
+    """For FR+ANN, starting from an empty cache."""
+    library, scenario, once = (
+        study.library,
+        study.checked_scenario("timed", ScenarioSpec()),
+        partial(seconds, repeats=1),
+    )
+    times = {"Read headers and landslides": once(lambda: study.landslides)}
+    for title, derived in (("Align", False), ("Derive", True)):
+        times[title] = once(
+            lambda derived=derived: [
+                library.layers(name) for name, spec in library.specs.items() if bool(spec.derive) == derived
+            ]
+        )
+    with working(SILENT):
+        times["Sample and fit"] = once(lambda: prepare(study, scenario).final())
+        prepared = prepare(study, scenario)
+        fitted, stack = prepared.final()[0], prepared.stack
+        times["Validate"] = once(partial(validate, study, scenario))
+        times["Forward search with `fr`"] = once(
+            partial(run_search, study, study.checked_scenario("search", ScenarioSpec(method="fr", search="forward")))
+        )
+        times["Score"] = once(
+            lambda: sum(
+                1 for _ in map_in_order(lambda window: fitted.model.score(stack.read(window)[0]), stack.grid.blocks())
+            )
+        )
+        folder = study.file.parent.with_name("out")
+        folder.mkdir(exist_ok=True)
+        times["Score, zone and write"] = once(partial(write_maps, stack, fitted, folder, None, "", SILENT))
+    (south, west), (north, east) = corners_of(stack.grid)
+    zoom = int(np.log2(360 / max(east - west, north - south))) + 2
+    tiles, screen = (
+        RasterTiles(folder / "susceptibility.tif", SUSCEPTIBILITY_STYLE),
+        morecantile.tms.get("WebMercatorQuad").tiles(west, south, east, north, zoom),
+    )
+    times["Tiles of the whole map"] = once(
+        lambda: list(map_in_order(lambda tile: tiles.tile(tile.z, tile.x, tile.y), list(screen)))
+    )
+    study.run("fr-ann")
+    return times | {"Report": once(partial(report_html, lsm_core.open_study(study.file)))}
+
+
+def step_table(studies):
+    columns = {title: step_times(study) for title, study in studies.items()}
+    return markdown(
+        ["Step", *columns],
+        [[step, *(f"{times[step]:.2f}" for times in columns.values())] for step in next(iter(columns.values()))],
+    )
+
+
+def method_table(studies):
+    """A whole `lsm run`, validated, with the stack cached."""
+    rows = [
+        [f"`{name}`", *(f"{run_command(study.file.parent, name)[0]:.1f}" for study in studies.values())]
+        for name in METHODS
+    ]
+    return markdown(["Method", *studies], rows)
