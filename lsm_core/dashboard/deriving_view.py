@@ -40,13 +40,16 @@ def terrain_controls(study: Study) -> None:
     if wants_set == bool(study.spec.terrain_from) and set(chosen) == set(own):
         return
     with study.editing() as document:
-        document.setdefault("terrain_from", elevation) if wants_set else document.pop("terrain_from", None)
-        for derive in [derive for derive in own if derive not in chosen]:
-            roles.remove_factor(document, own[derive])
-        for derive in [derive for derive in chosen if derive not in own]:
-            table = {"derive": derive, "from": elevation}
+        if wants_set:
+            document.setdefault("terrain_from", elevation)
+        else:
+            document.pop("terrain_from", None)
+        for name in [name for derive, name in own.items() if derive not in chosen]:
+            roles.remove_factor(document, name)
+        for added in [derive for derive in chosen if derive not in own]:
+            table = {"derive": added, "from": elevation}
             if table not in document["factors"].values():
-                roles.add_factor(document, derive, table)
+                roles.add_factor(document, str(added), table)
     st.rerun()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -27,6 +28,8 @@ WEB_MERCATOR = "EPSG:3857"
 _WORLD = 2 * 20037508.342789244
 _BLANK = png(np.zeros((1, 1, 4), np.uint8))
 _VIEW = "view.tif"
+
+warnings.filterwarnings("ignore", "The dataset has no Overviews")  # A small raster needs none.
 
 
 def display_crs(grid: Grid) -> str:
