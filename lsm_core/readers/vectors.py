@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import warnings
 from collections import Counter
@@ -92,6 +93,8 @@ def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
         if not re.match(_SIGNATURES.get(dataset.suffix.lower(), b"$^"), head, re.DOTALL) or _POINTERS.search(head):
             raise broken
     try:
+        if _SIGNATURES.get(dataset.suffix.lower()) == _JSON:
+            _refuse_linked_crs(dataset, source)
         with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on rings and types; shapes are repaired later.
             for name in [name for name, shape in pyogrio.list_layers(dataset) if shape]:
                 meta, _, shapes, columns = pyogrio.raw.read(
@@ -106,9 +109,24 @@ def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
                     fields.drop(columns=_KML_STYLE_FIELDS, errors="ignore"),
                     normal_crs(meta["crs"], source.name),
                 )
-    except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
+    except (DataSourceError, DataLayerError, UnicodeDecodeError, json.JSONDecodeError, RecursionError) as error:
         raise broken from error
     return {name: _without_false_degrees(features) for name, features in layers.items()}
+
+
+def _refuse_linked_crs(dataset: Path, source: Source) -> None:
+    """The GeoJSON of 2008 may give its CRS as a web address, which GDAL would fetch."""
+
+    def check(pairs: list[tuple[str, object]]) -> None:
+        members = [(key.lower().partition("\0")[0], value) for key, value in pairs]
+        kinds = [value.lower() for key, value in members if key == "type" and isinstance(value, str)]
+        if any(kind.startswith(("link", "url")) for kind in kinds) and "properties" in dict(members):
+            raise UnreadableFileError(
+                f"{source.name}: it gives its coordinate system as a web link, and links are not followed. Export it "
+                "again from your GIS as a GeoPackage."
+            )
+
+    json.loads(dataset.read_text("utf-8-sig", "replace"), object_pairs_hook=check, strict=False)
 
 
 def _without_false_degrees(features: Features) -> Features:

@@ -1,5 +1,7 @@
 """Each fault gives status 2 and one message with the file, the cause and the remedy, and loses no earlier result."""
 
+import json
+
 import numpy as np
 import pytest
 import tomlkit
@@ -71,9 +73,19 @@ def cell_size_in_degrees(site):
     return "cell_size", "degrees", "metres"
 
 
+def linked_crs(site):
+    point = {"type": "Feature", "properties": {}, "geometry": {"type": "Point", "coordinates": [0, 0]}}
+    link = {"type": "Link", "properties": {"href": "landslides.wkt"}}
+    (site.folder / "area.geojson").write_text(
+        json.dumps({"type": "FeatureCollection", "features": [point], "crs": link})
+    )
+    site.document["area"] = "area.geojson"
+    return "area.geojson", "web link", "GeoPackage"
+
+
 FAULTS = [
     missing_file, corrupt_raster, raster_cut_short, layers_apart, data_apart, empty_raster, landslides_elsewhere,
-    no_landslides, constant_factor, too_few_landslides, crossed_interval, cell_size_in_degrees,
+    no_landslides, constant_factor, too_few_landslides, crossed_interval, cell_size_in_degrees, linked_crs,
 ]  # fmt: skip
 
 
