@@ -9,17 +9,18 @@ import numpy as np
 
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.compiled import kernel
+from lsm_core.runtime.threads import map_in_order
 
 Adjacency = tuple[Array, Array, Array]
 _PASSES = 4
 # A pass gives up after this many moves that did not improve on its best cut.
 _PATIENCE = 150
+_WORTH_THREADS = 500
 
 
 class Bisector:
     def __init__(self, points: Array, adjacency: Adjacency) -> None:
         self._points, self._adjacency = points, adjacency
-        self._sides, self._gains = np.full(len(points), -1, np.int8), np.zeros(len(points))
 
     def __call__(self, nodes: Array, least_share: float) -> tuple[Array, float, int]:
         """Which of `nodes` go to the second side, and the weight and the number of the edges cut.
@@ -28,22 +29,25 @@ class Bisector:
         """
         centred = self._points[nodes] - self._points[nodes].mean(axis=0)
         least = max(1, min(len(nodes) // 2, math.floor(least_share * len(nodes))))
-        found = []
-        for direction in np.linalg.eigh(centred.T @ centred)[1].T[::-1][:2]:
-            self._sides[nodes] = 0
-            self._sides[nodes[np.argsort(centred @ direction, kind="stable")[len(nodes) // 2 :]]] = 1
-            weight, edges = _refine(nodes, self._sides, self._gains, least, *self._adjacency)
-            found.append((self._sides[nodes] == 1, weight, edges))
-        self._sides[nodes] = -1
-        return min(found, key=lambda cut: cut[1])
+
+        def cut_across(direction: Array) -> tuple[Array, float, int]:
+            sides = np.full(len(self._points), -1, np.int8)
+            sides[nodes] = 0
+            sides[nodes[np.argsort(centred @ direction, kind="stable")[len(nodes) // 2 :]]] = 1
+            weight, edges = _refine(nodes, sides, least, *self._adjacency)
+            return sides[nodes] == 1, weight, edges
+
+        directions = list(np.linalg.eigh(centred.T @ centred)[1].T[::-1][:2])
+        cuts = (map_in_order if len(nodes) >= _WORTH_THREADS else map)(cut_across, directions)
+        return min(cuts, key=lambda cut: cut[1])
 
 
 @kernel
 def _refine(
-    nodes: Array, sides: Array, gains: Array, least: int, starts: Array, neighbours: Array, weights: Array
+    nodes: Array, sides: Array, least: int, starts: Array, neighbours: Array, weights: Array
 ) -> tuple[float, int]:
     """`sides` is 0 or 1 for `nodes` and -1 elsewhere. Within a pass, a node that has moved is marked by adding 2."""
-    moved, improved = np.empty(len(nodes), np.int64), True
+    moved, gains, improved = np.empty(len(nodes), np.int64), np.empty(len(sides)), True
     for attempt in range(_PASSES + 1):
         cut, edges, second_size = 0.0, 0, 0
         waiting = [(0.0, 0)][:0]
