@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 import streamlit as st
-from starlette.middleware import Middleware
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 import lsm_core
+from lsm_core.dashboard.local_only import guards
 from lsm_core.dashboard.routes import routes
 from lsm_core.dashboard.session import open_file, show_script_error
 from lsm_core.dashboard.text import show_fault
@@ -24,7 +23,6 @@ from lsm_core.study import Study
 
 NAME = "LSM Workbench"
 _LOGO = Path(__file__).with_name("logo.svg")
-_LOOPBACK = ("127.0.0.1", "localhost")
 _ICON = Path(__file__).with_name("icon.svg")
 _STYLE = """<style>
 [data-testid="stMainBlockContainer"] { padding: 4rem 2.5rem 3rem; max-width: 1500px; }
@@ -74,7 +72,4 @@ async def _lifespan(_: st.App) -> AsyncIterator[None]:
 
 
 def server_settings() -> dict[str, Any]:
-    # Another site can point its own name at 127.0.0.1, and would then count as this app's own origin.
-    is_local = st.get_option("server.address") in _LOOPBACK
-    guards = [Middleware(TrustedHostMiddleware, allowed_hosts=_LOOPBACK)] if is_local else []
-    return {"routes": routes(), "middleware": guards, "lifespan": _lifespan, "on_script_error": show_script_error}
+    return {"routes": routes(), "middleware": guards(), "lifespan": _lifespan, "on_script_error": show_script_error}
