@@ -1,4 +1,10 @@
-"""Scores cells with scikit-learn's fitted trees, in a compiled kernel."""
+"""Scores cells with scikit-learn's fitted trees, in a compiled kernel.
+
+A set of a tile's cells is a row of bits, so one pass over a tree's nodes sends all of the tile to its leaves. With
+the leaves numbered from left to right, `beyond[k]` is the cells that end in leaf `k` or later. A node whose leaves are
+`first` up to `end`, with `middle` the first on its right, gives `beyond[middle] = beyond[end] | beyond[first] & above`.
+From one leaf to the next a Gray code changes in one bit, so each node flips one bit of the code of those cells' leaf.
+"""
 
 from __future__ import annotations
 
@@ -13,91 +19,144 @@ from lsm_core.runtime.compiled import kernel
 from lsm_core.runtime.progress import check_cancelled
 from lsm_core.runtime.threads import chunks
 
-_TILE = 4096
+_WORD_BITS = 16
+_TILE = 2048
 
 
 @dataclass(frozen=True)
 class Trees:
-    """The sum of some trees, with their nodes in one list. A leaf's `columns` entry is negative."""
+    """The sum of some trees. A row of `nodes` holds its place in `thresholds`, first, middle, end and the flipped bit.
 
-    roots: Array
-    columns: Array
+    `thresholds` rise within each column, and end there with infinity. `values` has a row for each tree, by Gray code.
+    """
+
     thresholds: Array
-    children: Array
+    column_starts: Array
+    nodes: Array
+    tree_starts: Array
     values: Array
-    depth: int
 
     @staticmethod
     def of(fitted: Iterable[Any], times: float) -> Trees:
         """A leaf's value is its last: the share of landslides in a classifier, and the one number in a regressor."""
         trees = [estimator.tree_ for estimator in fitted]
-        roots = np.cumsum([0, *(tree.node_count for tree in trees)])[:-1]
-        children = [
-            root + np.column_stack([tree.children_left, tree.children_right])
-            for root, tree in zip(roots, trees, strict=True)
-        ]
-        exact = np.concatenate([tree.threshold for tree in trees])
+        values = np.zeros((len(trees), 2 ** int(max(tree.n_leaves for tree in trees)).bit_length()))
+        spans, columns, exact = [], [], []
+        for tree, by_code in zip(trees, values, strict=True):
+            span, inner = _leaf_spans(tree.children_left, tree.children_right), tree.feature >= 0
+            leaves = span[~inner, 0]
+            by_code[leaves ^ leaves >> 1] = tree.value[~inner, 0, -1] * times
+            spans.append(span[inner])
+            columns.append(tree.feature[inner])
+            exact.append(tree.threshold[inner])
+        count = trees[0].n_features
+        cuts, places = np.unique(
+            np.concatenate([*columns, np.arange(count)]) + _imaginary(np.concatenate([*exact, np.full(count, np.inf)])),
+            return_inverse=True,
+        )
         # The largest float32 that is not above the threshold parts float32 values just as the threshold does.
-        thresholds = exact.astype(np.float32)
+        rounded = cuts.imag.astype(np.float32)
+        first, middle, end = np.vstack(spans).T
         return Trees(
-            roots,
-            np.concatenate([tree.feature for tree in trees]),
-            np.where(thresholds > exact, np.nextafter(thresholds, np.float32(-np.inf)), thresholds),
-            np.vstack(children),
-            np.concatenate([tree.value[:, 0, -1] for tree in trees]) * times,
-            max(tree.max_depth for tree in trees),
+            np.where(rounded > cuts.imag, np.nextafter(rounded, np.float32(-np.inf)), rounded),
+            np.searchsorted(cuts.real, np.arange(count + 1)),
+            np.column_stack([places[:-count], first, middle, end, np.log2(middle & -middle)]).astype(np.uint32),
+            np.cumsum([0, *map(len, spans)]),
+            values,
         )
 
     def __call__(self, design: Array) -> Array:
-        totals, stack = np.zeros(design.shape[1]), np.empty((self.depth + 2, 4), np.int64)
+        totals, words = np.zeros(design.shape[1]), _TILE // 64
+        above = np.empty(((np.diff(self.column_starts).clip(max=_TILE) + 1).sum(), words), np.uint64)
+        rows, beyond = np.empty(len(self.thresholds), np.uint32), np.empty((self.values.shape[1], words), np.uint64)
         for cells in chunks(len(totals), _TILE):
             check_cancelled()
             tile = np.ascontiguousarray(design[:, cells], np.float32)
-            _add_trees(
-                tile, self.roots, self.columns, self.thresholds, self.children, self.values, stack, totals[cells]
-            )
+            _mark_above(tile, self.thresholds, self.column_starts, rows, above)
+            _add_trees(self.nodes, self.tree_starts, self.values, rows, above, beyond, totals[cells])
         return totals
+
+
+def _imaginary(values: Array) -> Array:
+    """Complex numbers sort by their real part and then by this. Multiplying infinity by 1j would give NaN."""
+    numbers = np.zeros(len(values), complex)
+    numbers.imag = values
+    return numbers
+
+
+@kernel
+def _leaf_spans(left: Array, right: Array) -> Array:
+    """For each node, its first leaf, the first on its right, and the end. Parents come before their children."""
+    leaves, spans = np.ones(len(left), np.int64), np.zeros((len(left), 3), np.int64)
+    for node in range(len(left) - 1, -1, -1):
+        if left[node] >= 0:
+            leaves[node] = leaves[left[node]] + leaves[right[node]]
+    for node in range(len(left)):
+        if left[node] >= 0:
+            spans[left[node], 0] = spans[node, 0]
+            spans[right[node], 0] = spans[node, 1] = spans[node, 0] + leaves[left[node]]
+            spans[node, 2] = spans[node, 0] + leaves[node]
+    return spans
+
+
+@kernel
+def _mark_above(tile: Array, thresholds: Array, column_starts: Array, rows: Array, above: Array) -> None:
+    """Make `above[rows[place]]` the cells above each threshold. Thresholds with no cell between them share a row."""
+    size, words = tile.shape[1], above.view(np.uint16)
+    reached, row = np.empty(size, np.uint32), 0
+    for column in range(len(tile)):
+        start, stop, values = column_starts[column], column_starts[column + 1], tile[column]
+        # The searches advance in step, so that the processor overlaps them and has no branch to guess.
+        reached[:] = start
+        span = stop - start
+        while span > 1:
+            half = np.uint32(span // 2)
+            for cell in range(size):
+                reached[cell] += half * np.uint32(thresholds[np.uint32(reached[cell] + half - 1)] < values[cell])
+            span -= span // 2
+        rows[start:stop] = 0
+        for cell in range(size):
+            rows[reached[cell]] = 1
+        first_row = row
+        for place in range(np.uint64(start), np.uint64(stop)):
+            row += rows[place]
+            rows[place] = row
+        above[first_row : row + 1] = 0
+        for cell in range(size):
+            words[rows[reached[cell]] - 1, cell % (_TILE // _WORD_BITS)] |= 1 << cell // (_TILE // _WORD_BITS)
+        for lower in range(row - 2, first_row - 1, -1):
+            into, higher = above[lower], above[lower + 1]
+            for word in range(len(into)):
+                into[word] |= higher[word]
+        row += 1
 
 
 @kernel
 def _add_trees(
-    tile: Array,
-    roots: Array,
-    columns: Array,
-    thresholds: Array,
-    children: Array,
-    values: Array,
-    stack: Array,
-    totals: Array,
+    nodes: Array, tree_starts: Array, values: Array, rows: Array, above: Array, beyond: Array, totals: Array
 ) -> None:
-    # Each node sorts its cells into the two ends of a list, so there is no branch to guess for each cell.
-    # Row 0 of `lists` is all cells in order. Rows 1 and 2 take turns.
-    lists, one = np.empty((3, len(totals)), np.uint16), np.uint64(1)
-    for cell in range(len(totals)):
-        lists[0, cell] = cell
-    for root in roots:
-        stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = root, 0, 0, len(totals)
-        height = 1
-        while height:
-            height -= 1
-            node, row, start, stop = stack[height, 0], stack[height, 1], stack[height, 2], stack[height, 3]
-            if columns[node] < 0:
-                value = values[node]
-                for place in range(np.uint64(start), np.uint64(stop)):
-                    totals[lists[row, place]] += value
-                continue
-            column, threshold, other = columns[node], thresholds[node], row % 2 + 1
-            left, right = np.uint64(start), np.uint64(stop - 1)
-            for place in range(np.uint64(start), np.uint64(stop)):
-                member = lists[row, place]
-                lists[other, left] = lists[other, right] = member
-                above = np.uint64(tile[column, member] > threshold)
-                left, right = left + (one - above), right - above
-            for side, low, high in ((0, start, np.int64(left)), (1, np.int64(left), stop)):
-                stack[height, 0], stack[height, 1], stack[height, 2], stack[height, 3] = (
-                    children[node, side],
-                    other,
-                    low,
-                    high,
-                )
-                height += int(low < high)
+    planes, codes = np.empty((_WORD_BITS, above.shape[1]), np.uint64), np.empty(_TILE, np.uint16)
+    words = planes.view(np.uint16)
+    beyond[0] = ~np.uint64(0)
+    for tree in range(len(values)):
+        count, bits = tree_starts[tree + 1] - tree_starts[tree], 0
+        while count >> bits:
+            bits += 1
+        beyond[count + 1] = 0
+        planes[:bits] = 0
+        for node in range(np.uint64(tree_starts[tree]), np.uint64(tree_starts[tree + 1])):
+            row, first, middle, end = rows[nodes[node, 0]], nodes[node, 1], nodes[node, 2], nodes[node, 3]
+            bit = nodes[node, 4]
+            for word in range(above.shape[1]):
+                beyond[middle, word] = beyond[end, word] | beyond[first, word] & above[row, word]
+            for word in range(above.shape[1]):
+                planes[bit, word] ^= beyond[middle, word]
+        codes[:] = 0
+        for shift in range(_WORD_BITS):
+            some, mask = codes[shift * words.shape[1] :], np.uint16(1 << shift)
+            for bit in range(bits):
+                flag = np.uint16(1 << bit)
+                for word in range(words.shape[1]):
+                    some[word] |= flag if np.uint16(words[bit, word] & mask) else np.uint16(0)
+        for cell in range(len(totals)):
+            totals[cell] += values[tree, codes[cell]]

@@ -2,7 +2,13 @@ import numpy as np
 import pytest
 from making import centre
 from scipy.special import expit
-from sklearn.ensemble import ExtraTreesClassifier, GradientBoostingClassifier, RandomForestClassifier
+from sklearn.ensemble import (
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+    GradientBoostingClassifier,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
@@ -65,6 +71,19 @@ def test_forests_score_as_in_scikit_learn(data, kind):
     design, training = data
     forest = kind(30, random_state=0).fit(design.T[:700], training.targets)
     assert Trees.of(forest.estimators_, 1 / 30)(design) == pytest.approx(forest.predict_proba(design.T)[:, 1], abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_trees_of_any_size_score_any_number_of_cells_as_in_scikit_learn(seed):
+    random = np.random.default_rng(seed)
+    learned, scored = (1, 2, 40, 6000)[seed % 4], (1, 2048, 2500)[seed % 3]
+    design = random.normal(size=(random.integers(1, 7), max(learned, scored))).round(seed % 5).astype("float32")
+    forest = ExtraTreesRegressor(3, random_state=seed).fit(design.T[:learned], random.random(learned))
+    forest.estimators_ += (
+        RandomForestRegressor(3, random_state=seed).fit(design.T[:learned], random.random(learned)).estimators_
+    )
+    expected = sum(tree.predict(design.T[:scored]) for tree in forest.estimators_)
+    assert Trees.of(forest.estimators_, 1)(design[:, :scored]) == pytest.approx(expected, abs=1e-12)
 
 
 def test_boosting_scores_as_in_scikit_learn(data):
