@@ -9,6 +9,7 @@ import heapq
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from lsm_core.clustering.graph import Graph, neighbour_graph, numbered_in_order
 from lsm_core.clustering.neighbours import NeighbourIndex
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import check_cancelled
+from lsm_core.runtime.threads import map_in_order
 
 _LEAST_SIDE = 0.25
 # Outliers form tiny clusters that never merge. One counts towards the wanted number from this share of an even size.
@@ -118,12 +120,14 @@ def _partition(graph: Graph, bisect: Bisector, largest: int) -> Array:
 
     parts = connected(np.zeros(graph.nodes, int))
     pending, number = _members(parts), parts.max() + 1
-    while pending:
-        check_cancelled()
-        if len(nodes := pending.pop()) > largest:
-            second = bisect(nodes, _LEAST_SIDE)[0]
+    while pending := [nodes for nodes in pending if len(nodes) > largest]:
+        halves = []
+        for nodes, (second, _, _) in zip(
+            pending, map_in_order(partial(bisect, least_share=_LEAST_SIDE), pending), strict=True
+        ):
             parts[nodes[second]], number = number, number + 1
-            pending += [nodes[second], nodes[~second]]
+            halves += [nodes[second], nodes[~second]]
+        pending = halves
     return connected(parts)
 
 
@@ -149,7 +153,8 @@ def _merge(
     ):
         one, other = divmod(key, len(members))
         links[one][other] = links[other][one] = Ties(weight, edges)
-    clusters = {part: cluster(nodes, links[part].pop(part, Ties(0, 0))) for part, nodes in enumerate(members)}
+    inner_ties = [links[part].pop(part, Ties(0, 0)) for part in links]
+    clusters = dict(enumerate(map_in_order(lambda part: cluster(members[part], inner_ties[part]), list(links))))
     waiting = [
         (-score(ties, clusters[one], clusters[other]), one, other)
         for one in links

@@ -14,6 +14,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
 
 
+def inline_kernel(function: Function) -> Function:
+    """A small step of other kernels. A call would count references to each array, which costs more than the step."""
+    return cast(Function, numba.njit(inline="always")(function))
+
+
 def vector_kernel(function: Function) -> Function:
     """Compile so that sums may be reordered and vectorised. The input must be finite."""
     return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function))
