@@ -70,7 +70,11 @@ class Raster:
         return values
 
     def _read_tile(self, tile: Tile, window: object, into: Array, scaled: bool) -> None:
-        with opened(tile.path, self.name) as dataset, np.errstate(over="ignore", invalid="ignore"):
+        # Looking up the file's own CRS can take longer than reading the window.
+        with (
+            opened(tile.path, self.name, GDAL_GEOREF_SOURCES="PAM") as dataset,
+            np.errstate(over="ignore", invalid="ignore"),
+        ):
             stored = dataset.read(self.band, window=window)
             values = stored.astype(np.float32, copy=False)
             valid = np.abs(values) < _HUGE
@@ -85,9 +89,12 @@ class Raster:
 
 
 @contextmanager
-def opened(path: Path, name: str) -> Iterator[Any]:
+def opened(path: Path, name: str, **settings: str) -> Iterator[Any]:
     try:
-        with rasterio.Env(GDAL_CACHEMAX=64 * 2**20), rasterio.open(path, driver=raster_driver(path)) as dataset:
+        with (
+            rasterio.Env(GDAL_CACHEMAX=64 * 2**20, **settings),
+            rasterio.open(path, driver=raster_driver(path)) as dataset,
+        ):
             yield dataset
     except RasterioError as error:
         raise UnreadableFileError(

@@ -97,11 +97,10 @@ def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
             _refuse_linked_crs(dataset, source)
         with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on rings and types; shapes are repaired later.
             for name in [name for name, shape in pyogrio.list_layers(dataset) if shape]:
-                meta, _, shapes, columns = pyogrio.raw.read(
-                    dataset, layer=name, force_2d=True, datetime_as_string=True, max_features=MOST_FEATURES + 1
-                )
-                if len(shapes) > MOST_FEATURES:
+                # Not `max_features`, for which pyogrio allocates that many rows of every field.
+                if pyogrio.read_info(dataset, layer=name, force_feature_count=True)["features"] > MOST_FEATURES:
                     raise LimitError(f"{source.name}: it has over {MOST_FEATURES:,} features. Clip it to your area.")
+                meta, _, shapes, columns = pyogrio.raw.read(dataset, layer=name, force_2d=True, datetime_as_string=True)
                 fields = pd.DataFrame(dict(zip(meta["fields"], columns, strict=True)), index=range(1, len(shapes) + 1))
                 layers[name] = Features(
                     source.name,
