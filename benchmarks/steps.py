@@ -45,7 +45,7 @@ def step_times(study):
         )
         times["Score"] = once(
             lambda: sum(
-                1 for _ in map_in_order(lambda window: fitted.model.score(stack.read(window)[0]), stack.grid.blocks())
+                1 for _ in map_in_order(lambda window: stack.computed(fitted.model.score, window), stack.grid.blocks())
             )
         )
         folder = study.file.parent.with_name("out")

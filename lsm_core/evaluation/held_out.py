@@ -39,7 +39,7 @@ class Scored:
     def joined(parts: list[Scored]) -> Scored:
         return Scored(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Scored)))
 
-    @property
+    @cached_property
     def weights(self) -> Array:
         _, owner, sizes = np.unique(self.owners, return_inverse=True, return_counts=True)
         return np.asarray(1 / sizes[owner])
@@ -53,10 +53,9 @@ class HeldOut:
 
     def arrays(self) -> dict[str, Array]:
         return {
-            f"{part}_{name}": values
-            for part, scored in vars(self).items()
-            if isinstance(scored, Scored)
-            for name, values in vars(scored).items()
+            f"{part.name}_{field.name}": getattr(getattr(self, part.name), field.name)
+            for part in fields(HeldOut)
+            for field in fields(Scored)
         }
 
     @staticmethod
@@ -75,7 +74,6 @@ class HeldOut:
         shares = np.empty(len(part))
         for fold in np.unique(part.folds):
             rows = np.flatnonzero(part.folds == fold)
-            rows = rows[np.argsort(part.scores[rows])]
             shares[rows] = share_below(np.sort(self.ground.scores[self.ground.folds == fold]), part.scores[rows])
         return shares
 

@@ -42,6 +42,10 @@ class Layer:
     grid: Grid
     facts: dict[str, Any]
 
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self.facts["valid"] < self.grid.size)
+
     def _mapped(self, start: int, count: int) -> Array:
         # Mapping a part at a time keeps memory use at the size of a block, and leaves no file open.
         return np.asarray(np.memmap(self.file, np.float32, "r", offset=4 * start, shape=count))
@@ -61,7 +65,7 @@ class Layer:
         return values
 
     def take(self, cells: Array) -> Array:
-        if self.grid.size <= _MAPPED_CELLS:
+        if len(cells) and self.grid.size <= _MAPPED_CELLS:
             return np.take(self._mapped(0, self.grid.size), cells)
         values = np.empty(len(cells), np.float32)
         order = np.argsort(cells, kind="stable")

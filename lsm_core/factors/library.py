@@ -67,10 +67,12 @@ class FactorLibrary:
                 "circular" if spec.derive == "aspect" else "categorical" if spec.derive == "streams" else "continuous"
             )
         source = self.sources.find(spec.path or "", spec)
-        if source.is_raster:
-            return spec.kind or survey_raster(source, self.cache, name).kind
+        if spec.kind and source.is_raster:
+            return spec.kind
 
         def guess(_: object) -> dict[str, Any]:
+            if source.is_raster:
+                return {"kind": survey_raster(source, self.cache, name).kind}
             from lsm_core.factors.from_features import field_kind
 
             return {"kind": field_kind(self.features(source), spec.field, name)}

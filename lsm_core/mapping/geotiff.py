@@ -14,12 +14,16 @@ from lsm_core.runtime.threads import thread_count
 NODATA = -9999.0
 # A smaller raster is read whole about as fast as its overviews are written.
 _OVERVIEW_CELLS = 16_000_000
+# Up to 32 MB. Compressing saves about a third of a ranking, and takes as long as all the rest of a quick run.
+_UNCOMPRESSED_CELLS = 8_000_000
 
 
 @contextmanager
 def new_geotiff(path: Path, grid: Grid, dtype: str, nodata: float | None, description: str = "") -> Iterator[Any]:
     profile = {"width": grid.width, "height": grid.height, "count": 1, "crs": grid.crs, "transform": grid.transform}
-    layout = {"tiled": True, "blockxsize": TILE, "blockysize": TILE, "compress": "deflate", "zlevel": 1}
+    layout: dict[str, object] = {"tiled": True, "blockxsize": TILE, "blockysize": TILE}
+    if dtype != "float32" or grid.size > _UNCOMPRESSED_CELLS:
+        layout |= {"compress": "deflate", "zlevel": 1}
     with (
         rasterio.Env(GDAL_CACHEMAX=128 * 2**20, GDAL_PAM_ENABLED=False, ZLEVEL_OVERVIEW=1),
         rasterio.open(
@@ -35,4 +39,4 @@ def new_geotiff(path: Path, grid: Grid, dtype: str, nodata: float | None, descri
 
 
 def write_block(dataset: Any, window: tuple[slice, slice], values: Any) -> None:
-    dataset.write(values, 1, window=tuple((span.start, span.stop) for span in window))
+    dataset.write(values[None], window=tuple((span.start, span.stop) for span in window))

@@ -15,9 +15,10 @@ _TILE = 256
 
 def share_below(ordered: Array, scores: Array) -> Array:
     """Exact, against sorted reference scores."""
-    return np.asarray(
-        (np.searchsorted(ordered, scores) + np.searchsorted(ordered, scores, "right")) / (2 * len(ordered))
-    )
+    order, below = np.argsort(scores), np.empty(len(scores))
+    rising = scores[order]  # Searches in rising order are several times as fast.
+    below[order] = np.searchsorted(ordered, rising) + np.searchsorted(ordered, rising, "right")
+    return below / (2 * len(ordered))
 
 
 @dataclass(frozen=True)

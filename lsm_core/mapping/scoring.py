@@ -11,17 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from lsm_core.factors.grid import Window
-from lsm_core.factors.stack import Stack
-from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES, Fitted, zone_totals
+from lsm_core.factors.stack import Stack, spread
+from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES, Fitted
 from lsm_core.mapping.geotiff import NODATA, new_geotiff, write_block
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.cluster import map_blocks
-from lsm_core.runtime.progress import Progress, check_cancelled
-from lsm_core.runtime.threads import chunks
+from lsm_core.runtime.progress import Progress
 from lsm_core.storage.results import INDEX, SUSCEPTIBILITY, ZONES
-
-# Small enough for a method's working arrays to stay in the processor's cache.
-_SCORED_AT_ONCE = 2**15
 
 
 @dataclass(frozen=True)
@@ -31,21 +27,11 @@ class ScoredBlock:
 
 
 def score_block(stack: Stack, fitted: Fitted, wanted: Sequence[str], window: Window) -> ScoredBlock:
-    table, mapped = stack.read(window)
-    index = np.empty(len(table), np.float32)
-    for rows in chunks(len(table), _SCORED_AT_ONCE):
-        check_cancelled()
-        index[rows] = fitted.model.score(table.rows(rows))
-    values = {SUSCEPTIBILITY: fitted.scale(index), ZONES: fitted.zones(index), INDEX: index}
-    return ScoredBlock({name: _spread(values[name], mapped) for name in wanted}, zone_totals(values[ZONES]))
-
-
-def _spread(values: Array, mapped: Array) -> Array:
-    if len(values) == mapped.size:
-        return values.reshape(mapped.shape)
-    block = np.full(mapped.shape, NODATA if values.dtype.kind == "f" else 0, values.dtype)
-    block[mapped] = values
-    return block
+    index, mapped = stack.computed(fitted.model.score, window)
+    zones = fitted.zones(index)
+    layers = {SUSCEPTIBILITY: (fitted.scale(index), NODATA), ZONES: (zones, 0), INDEX: (index, NODATA)}
+    zone_cells = np.array([np.count_nonzero(zones == zone) for zone in range(1, len(ZONE_NAMES) + 1)])
+    return ScoredBlock({name: spread(layers[name][0], mapped, layers[name][1]) for name in wanted}, zone_cells)
 
 
 def write_maps(

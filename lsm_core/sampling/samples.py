@@ -95,14 +95,13 @@ def draw_samples(stack: Stack, landslides: Landslides, surveyed: tuple[Layer, ..
         ground_cells, stands_for = sample_cells(
             grid.size, seed, lambda cells: stack.is_mapped(cells) & has_data(surveyed, cells)
         )
-    at_landslides = stack.take(landslides.cells)
-    mapped = stack.within_masks(landslides.cells) & ~np.isnan(at_landslides.values).any(axis=0)
+    at_landslides, mapped = stack.take_mapped(landslides.cells)
     landslides = landslides.keep(mapped, "lie where a factor has no data").required()
     stable = landslides.stable_cells[
         stack.is_mapped(landslides.stable_cells) & has_data(surveyed, landslides.stable_cells)
     ]
     samples = Samples(
-        Cells(at_landslides.rows(mapped), landslides.cells, landslides.weights, landslides.owners),
+        Cells(at_landslides, landslides.cells, landslides.weights, landslides.owners),
         Cells.plain(stack.take(ground_cells) if surveyed else area, ground_cells),
         Cells.plain(stack.take(stable), stable),
         stands_for * grid.cell_km2,
@@ -128,7 +127,9 @@ def constant_factors(drawn: Drawn) -> dict[str, float]:
 
 def coverage_losses(stack: Stack, landslides: Landslides, seed: int) -> list[str]:
     """Which factors shrink the map, against the ground that any of them covers."""
-    if all(layer.facts["valid"] == stack.grid.size for layer in stack.layers):
+    slight = 0 if stack.masks else _NOTICEABLE_LOSS / 2 * stack.grid.size
+    nearly_whole = all(stack.grid.size - layer.facts["valid"] <= slight for layer in stack.layers)
+    if nearly_whole and has_data(stack.layers, landslides.cells).all():
         return []
     cells = shuffled_cells(stack.grid.size, seed, 0, 2**18)
     stands_for = stack.grid.size / len(cells)

@@ -75,8 +75,8 @@ def _swaps(prepared: Prepared, stack: Stack) -> tuple[dict[str, Any], list[str]]
 
 def _metrics(prepared: Prepared, stack: Stack, fitted: Fitted, zone_cells: Array) -> dict[str, Any]:
     study, scenario, landslides, grid = prepared.study, prepared.scenario, prepared.samples.landslides, stack.grid
-    landslides = landslides.rows(stack.is_mapped(landslides.cells))
-    in_zones = zone_totals(fitted.zones(fitted.model.score(stack.take(landslides.cells))), landslides.weights)
+    at_landslides, on_map = stack.take_mapped(landslides.cells)
+    in_zones = zone_totals(fitted.zones(fitted.model.score(at_landslides)), landslides.weights[on_map])
     mapped = {factor.name for factor in stack.factors}
     swaps, swap_notices = _swaps(prepared, stack)
     notices = [*swap_notices, *prepared.notices, *fitted.model.notices]
