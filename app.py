@@ -2,7 +2,8 @@
 
 import streamlit as st
 
-from lsm_core.dashboard.shell import server_settings, show_pages
+from lsm_core.dashboard.server import server_settings
+from lsm_core.dashboard.shell import show_pages
 
 PAGES = [
     ("pages/start.py", "Start", "home"),

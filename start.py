@@ -48,7 +48,7 @@ def main(arguments: list[str]) -> int:
         install("requirements-test.txt")
         return subprocess.call([str(PYTHON), "-m", "pytest", *arguments[1:]], cwd=ROOT)
     install("requirements.txt")
-    is_command = arguments and not arguments[0].startswith("--port")
+    is_command = arguments and not arguments[0].startswith(("--port", "--serve", "--address", "--prefix"))
     return subprocess.call([str(PYTHON), "-m", "lsm_core", *([] if is_command else ["app"]), *arguments])
 
 

@@ -15,10 +15,10 @@ from lsm_core.figures.web_map import corners_of
 from lsm_core.mapping.scoring import write_maps
 from lsm_core.methods.registry import METHODS
 from lsm_core.runtime.progress import SILENT
-from lsm_core.runtime.threads import map_in_order
+from lsm_core.runtime.threads import map_in_order, working
 from lsm_core.schema import ScenarioSpec
 from lsm_core.study.experiments import run_search, validate
-from lsm_core.study.preparing import prepare, working
+from lsm_core.study.preparing import prepare
 
 
 def step_times(study):

@@ -32,11 +32,16 @@ StudyArgument = Annotated[Path, typer.Argument(help="A study.toml, or its folder
 def app(
     study: Annotated[Path | None, typer.Argument(help="A study to open.", show_default=False)] = None,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="Default: the first free one from 8501.")] = None,
+    serve: Annotated[bool, typer.Option("--serve", help="Host for others, each in a private space.")] = False,
+    address: Annotated[
+        str | None, typer.Option(help="Default: 127.0.0.1, and with --serve all. Any but loopback implies --serve.")
+    ] = None,
+    prefix: Annotated[str | None, typer.Option(help="Serve under this path, such as /landslides.")] = None,
 ) -> None:
     """Start the dashboard."""
     from lsm_core.dashboard.launch import launch
 
-    launch(study, port)
+    launch(study, port, serve, address, prefix)
 
 
 @commands.command()
@@ -102,8 +107,10 @@ def report(study: StudyArgument, out: Annotated[Path, typer.Option(help="The HTM
     """Write the report. Scenarios with no current, validated result are run first."""
     from lsm_core.export.report import report_html
     from lsm_core.storage.files import write_text
+    from lsm_core.storage.outputs import check_replaceable
 
     opened = lsm_core.open_study(study)
+    check_replaceable(out, ".html")
     for name in opened.scenarios:
         result = opened.result(name)
         if not (result and result.auc is not None and opened.is_current(name, result)):

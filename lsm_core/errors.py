@@ -2,7 +2,11 @@
 
 import difflib
 import errno
+import re
 from collections.abc import Iterable
+
+# How the names of files and folders begin while they are being written.
+UNFINISHED = ".unfinished-"
 
 
 class InputError(Exception):
@@ -51,9 +55,14 @@ def explain(error: InputError | OSError) -> str:
     """The message to show for a fault of the input or of the disk."""
     if isinstance(error, InputError):
         return str(error)
-    if error.errno == errno.ENOSPC:
-        return "The disk is full. Free some space, or point LSM_HOME at a larger disk. Earlier work is intact."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return (
+            "The disk is full. Free some space, or point LSM_HOME and the output at a larger disk. Earlier work is "
+            "intact."
+        )
+    # A draft's name would mean nothing to the user, so its folder is named.
+    place = re.split(rf"[/\\]{re.escape(UNFINISHED)}", str(error.filename2 or error.filename or "A file"))[0]
     return (
-        f"{error.filename2 or error.filename or 'A file'}: {error.strerror or error}. Check that you may read and "
-        "write there, and that no other program has the file open."
+        f"{place}: {error.strerror or error}. Check that you may read and write there, and that no other program has "
+        "the file open. Earlier work is intact."
     )

@@ -19,7 +19,8 @@ from pydantic import (
 from lsm_core.errors import StudyFileError, nearest_hint
 
 FORMAT = 1
-MOST_FACTORS = 100
+MOST_CLASSES = 255
+_MOST_FACTORS = 100
 
 Kind = Literal["continuous", "categorical", "circular", "interval"]
 TerrainDerivation = Literal[
@@ -191,7 +192,7 @@ class StudySpec(Section):
     folders: list[FilePath] = []
     inventory: InventorySpec | None = None
     validation: ValidationSpec = Field(default_factory=ValidationSpec)
-    factors: Annotated[dict[str, FactorSpec], Field(max_length=MOST_FACTORS)] = {}
+    factors: Annotated[dict[str, FactorSpec], Field(max_length=_MOST_FACTORS)] = {}
     scenarios: dict[str, ScenarioSpec] = {}
 
     @model_validator(mode="after")
@@ -234,6 +235,8 @@ def checked(model: type[SectionType], data: Mapping[str, Any], file: str, within
             cause = f'unknown value "{fault["input"]}". {nearest_hint(fault["input"], valid)}'
         elif fault["type"] == "value_error":
             cause = str(fault["ctx"]["error"])
+        elif fault["type"] == "too_long":
+            cause = f"it can have at most {fault['ctx']['max_length']} entries. Remove some."
         elif fault["type"] == "missing":
             cause = "this key is needed. Add it."
         else:

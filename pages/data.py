@@ -4,7 +4,7 @@ from lsm_core.dashboard import deriving_view, files_view, review_view
 from lsm_core.dashboard.session import page_study
 
 study = page_study("Data")
-files_view.upload_box(study)
+files_view.drop_box(study)
 with st.container(horizontal=True):
     files_view.path_box(study)
     deriving_view.settings_controls(study)

@@ -1,5 +1,6 @@
 import os
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -62,6 +63,15 @@ def lsm(monkeypatch, capsys):
         return (ended.value.code, *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def isolated():
+    """The start of a command that runs with mounts of its own, and with no network but its own loopback."""
+    command = ["unshare", "--map-root-user", "--mount", "--net"]
+    if not shutil.which("unshare") or subprocess.run([*command, "true"], capture_output=True).returncode:
+        pytest.skip("needs Linux namespaces")
+    return command
 
 
 @pytest.fixture(scope="session")

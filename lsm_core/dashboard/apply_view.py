@@ -10,6 +10,7 @@ from lsm_core.dashboard import web_maps
 from lsm_core.dashboard.inside_any import needs_current
 from lsm_core.dashboard.job_views import computed
 from lsm_core.dashboard.text import plain
+from lsm_core.dashboard.transfers import download_button
 from lsm_core.drafting.review import data_key
 from lsm_core.errors import InputError
 from lsm_core.export.tables import zip_bytes
@@ -17,9 +18,9 @@ from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, Hatching
 from lsm_core.figures.web_map import Overlay
 from lsm_core.runtime.progress import Progress
 from lsm_core.storage.cache import key_of
-from lsm_core.storage.results import SUSCEPTIBILITY
+from lsm_core.storage.results import OUTSIDE, SUSCEPTIBILITY
 from lsm_core.study import Study
-from lsm_core.study.applying import OUTSIDE, UNTESTED, Applied, apply_to
+from lsm_core.study.applying import UNTESTED, Applied, apply_to
 from lsm_core.study.insight import Insight, Refit
 from lsm_core.study.outcomes import Outcome
 
@@ -78,10 +79,8 @@ def another_area(study: Study, outcome: Outcome) -> None:
     with right:
         st.html(SUSCEPTIBILITY_STYLE.legend() + Hatching().legend())
         st.warning(f"{applied.outside_share:.0%} of this area is hatched. {UNTESTED}", icon=":material/warning:")
-        st.download_button(
+        download_button(
             "GeoTIFFs with the mask",
             lambda: zip_bytes({file.name: file.read_bytes() for file in applied.folder.glob("*.tif")}),
             f"{outcome.name}-applied.zip",
-            on_click="ignore",
-            icon=":material/download:",
         )

@@ -105,7 +105,7 @@ def settings_controls(study: Study) -> None:
     spec = study.spec
     with (
         st.popover("Study settings", icon=":material/tune:"),
-        st.form(f"settings {key_of(spec.plain())}", border=False),
+        st.form("settings", border=False),
     ):
         keys = {
             "name": st.text_input("Name", spec.name, max_chars=100).strip() or spec.name,
@@ -123,17 +123,22 @@ def settings_controls(study: Study) -> None:
         folds = st.number_input(
             "Regions held out in turn", 2, 20, spec.validation.folds, help="The folds of the spatial cross-validation."
         )
-        scheduler = st.text_input(
-            "Dask scheduler, for all studies",
-            study.workspace.scheduler,
-            placeholder="None: work on this computer",
-            help="An address such as tcp://127.0.0.1:8786. Its workers must see the same files as this computer.",
+        scheduler = (
+            None
+            if study.workspace.is_visitors
+            else st.text_input(
+                "Dask scheduler, for all studies",
+                study.workspace.scheduler,
+                placeholder="None: work on this computer",
+                help="An address such as tcp://127.0.0.1:8786. Its workers must see the same files as this computer.",
+            )
         )
         if st.form_submit_button("Save", type="primary"):
-            study.workspace.set_scheduler(scheduler.strip())
+            if scheduler is not None and scheduler.strip() != study.workspace.scheduler:
+                study.workspace.set_scheduler(scheduler.strip())
             with study.editing() as document:
-                for key, value in keys.items():
-                    document.pop(key, None) if value is None else document.update({key: value})
+                # Only what was changed here, since another tab may have changed the rest.
+                roles.update(document, {key: value for key, value in keys.items() if value != getattr(spec, key)})
                 if folds != spec.validation.folds:
                     document.setdefault("validation", {})
                     document["validation"]["folds"] = folds

@@ -9,6 +9,7 @@ import pandas as pd
 import streamlit as st
 
 from lsm_core.dashboard.inside_any import needs_current
+from lsm_core.dashboard.transfers import download_button, heavy_work, show_picture
 from lsm_core.export import gis
 from lsm_core.export.report import report_html
 from lsm_core.export.result_tables import outcome_tables, scenario_table
@@ -22,9 +23,7 @@ from lsm_core.study.outcomes import Outcome, outcomes
 
 
 def _offer(label: str, make: Callable[[], bytes], name: str, why_not: str = "") -> None:
-    st.download_button(
-        label, make, name, on_click="ignore", icon=":material/download:", disabled=bool(why_not), help=why_not or None
-    )
+    download_button(label, make, name, disabled=bool(why_not), help=why_not or None)
 
 
 def downloads(study: Study, outcome: Outcome) -> None:
@@ -93,5 +92,6 @@ def _printed_map(study: Study, outcome: Outcome, stem: str) -> None:
 
         for ending in ("png", "svg", "pdf"):
             _offer(ending.upper(), partial(make, ending), f"{stem}-{file.removesuffix('.tif')}.{ending}")
-    with st.spinner("Drawing the map"):
-        st.image(make("png", 120), alt="The map as it will print")
+    with st.spinner("Drawing the map"), heavy_work:
+        preview = make("png", 120)
+    show_picture(preview, "The map as it will print")

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from lsm_core.dashboard.text import plain, show_fault, spoken
+from lsm_core.dashboard.transfers import upload_box
 from lsm_core.drafting import roles
 from lsm_core.drafting.inspection import summary
 from lsm_core.drafting.intake import add_path, add_uploads
@@ -23,24 +25,18 @@ _WIDTHS = (3, 4.6, 2.8, 1.2)
 _CELLS = {"all": "All of its cells", "source": "Its highest part", "centre": "Its centre"}
 
 
-def upload_box(study: Study) -> None:
-    round_ = st.session_state.get("upload round", 0)
-    uploads = st.file_uploader(
+def drop_box(study: Study) -> None:
+    upload_box(
         "Drop all your files here: an elevation model, the landslides, and any other factors",
-        accept_multiple_files=True,
-        key=f"upload {round_}",
+        "upload",
+        partial(add_uploads, study),
         help=f"{KNOWN_FORMATS}. A shapefile needs all its parts.",
     )
-    if uploads:
-        with st.spinner("Reading the files"):
-            st.session_state["refusals"] = add_uploads(study, [(upload.name, upload) for upload in uploads])
-        st.session_state["upload round"] = round_ + 1
-        st.rerun()
-    for refusal in st.session_state.get("refusals", ()):
-        show_fault(refusal)
 
 
 def path_box(study: Study) -> None:
+    if study.workspace.is_visitors:
+        return
     with (
         st.popover("Use a folder on this computer", icon=":material/folder_open:"),
         st.form("path", border=False, clear_on_submit=True),
@@ -104,6 +100,7 @@ def _file_row(study: Study, item: Item, use: roles.Use) -> None:
 def _reading_form(study: Study, item: Item, use: roles.Use, key: str) -> None:
     assert use.keys is not None
     now, fields = use.keys.model_dump(), item.facts.get("fields", [])
+    shown = now | {"nodata": next(iter(now["nodata"] or ()), None), "where": now["where"] or None}
     keys: dict[str, Any] = {}
 
     def choose(label: str, name: str, choices: list[str], empty: str) -> None:
@@ -131,13 +128,9 @@ def _reading_form(study: Study, item: Item, use: roles.Use, key: str) -> None:
                     format_func=_CELLS.__getitem__,
                 )
         if item.form == "raster":
-            value = st.number_input(
-                "Value that means no data",
-                value=next(iter(now["nodata"] or ()), None),
-                format="%g",
-                placeholder="Find it",
+            keys["nodata"] = st.number_input(
+                "Value that means no data", value=shown["nodata"], format="%g", placeholder="Find it"
             )
-            keys["nodata"] = value
         if use.role == "elevation":
             choose("Unit of the heights", "height_unit", ["metres", "feet"], "Find it")
         keys["crs"] = (
@@ -148,7 +141,8 @@ def _reading_form(study: Study, item: Item, use: roles.Use, key: str) -> None:
         )
         if st.form_submit_button("Save", type="primary"):
             with study.editing() as document:
-                roles.set_keys(document, use, keys)
+                # Only what was changed here, since another tab may have changed the rest.
+                roles.set_keys(document, use, {name: value for name, value in keys.items() if value != shown[name]})
             st.rerun()
 
 

@@ -10,6 +10,7 @@ import streamlit as st
 from lsm_core.dashboard.jobs import JOBS, Job
 from lsm_core.dashboard.text import plain, show_fault
 from lsm_core.runtime.cluster import using_scheduler
+from lsm_core.runtime.limits import is_serving
 from lsm_core.runtime.progress import Progress
 from lsm_core.study import Study
 
@@ -17,21 +18,25 @@ Value = TypeVar("Value")
 _RUN = "run "
 
 
-def _submit(study: Study, key: str, title: str, work: Callable[[Progress], object]) -> Job:
+def _submit(study: Study, key: str, title: str, work: Callable[[Progress], object], can_wait: bool = False) -> Job:
     scheduler = study.workspace.scheduler
 
     def scheduled(progress: Progress) -> object:
         with using_scheduler(scheduler):
             return work(progress)
 
-    return JOBS.submit(study.file, key, title, scheduled)
+    return JOBS.submit(Job(study.workspace.folder, study.file, key, title, scheduled, can_wait))
 
 
-def start_run(study: Study, name: str, validate: bool = True) -> Job:
+def start_run(study: Study, name: str, validate: bool = True, can_wait: bool = False) -> Job:
     file, workspace = study.file, study.workspace
     title = Study(file, workspace).scenario_specs[name].title or name
     return _submit(
-        study, _RUN + name, title, lambda progress: Study(file, workspace).run(name, validate, progress=progress)
+        study,
+        _RUN + name,
+        title,
+        lambda progress: Study(file, workspace).run(name, validate, progress=progress),
+        can_wait,
     )
 
 
@@ -47,9 +52,12 @@ def show_runs(study: Study) -> bool:
     return bool(jobs)
 
 
-@st.fragment(run_every=0.3)
 def watch(jobs: Sequence[Job]) -> None:
-    """The page is drawn again as soon as one of the jobs ends."""
+    """The page is drawn again as soon as one of the jobs ends. A class asks less often, to leave time for the jobs."""
+    st.fragment(_progress, run_every=1 if is_serving() else 0.3)(jobs)
+
+
+def _progress(jobs: Sequence[Job]) -> None:
     if not all(job.is_active for job in jobs):
         st.rerun()
     first, *waiting = jobs

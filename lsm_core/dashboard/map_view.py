@@ -11,6 +11,7 @@ import streamlit as st
 from lsm_core.dashboard import web_maps
 from lsm_core.dashboard.tables import show_table
 from lsm_core.dashboard.text import AUC_HELP, interval_text, plain, show_notices
+from lsm_core.dashboard.transfers import download_button
 from lsm_core.dashboard.trust_view import doubt_layers
 from lsm_core.dashboard.why_view import why
 from lsm_core.errors import InputError
@@ -169,11 +170,4 @@ def downloads(study: Study, outcome: Outcome) -> None:
     with st.popover("Download", icon=":material/download:", width="stretch"):
         for file, (title, _) in _RESULT_LAYERS.items():
             path = outcome.result.folder / file
-            st.download_button(
-                f"{title} (GeoTIFF)",
-                path.read_bytes,
-                f"{prefix}-{file}",
-                "image/tiff",
-                on_click="ignore",
-                width="stretch",
-            )
+            download_button(f"{title} (GeoTIFF)", path.read_bytes, f"{prefix}-{file}", icon=None, width="stretch")

@@ -7,7 +7,8 @@ import streamlit as st
 from lsm_core.dashboard.inside_any import needs_current
 from lsm_core.dashboard.job_views import computed
 from lsm_core.dashboard.tables import show_table
-from lsm_core.dashboard.text import show_fault, show_notices
+from lsm_core.dashboard.text import show_notices
+from lsm_core.dashboard.transfers import Uploads, download_button, upload_box
 from lsm_core.drafting.intake import add_uploads
 from lsm_core.drafting.items import study_items
 from lsm_core.export.tables import csv_bytes, geopackage_bytes
@@ -30,21 +31,12 @@ _TITLES = {
 def places(study: Study, outcome: Outcome) -> None:
     if not needs_current(outcome):
         return
-    round_ = st.session_state.get("places round", 0)
-    if uploads := st.file_uploader(
-        "Drop buildings, roads, villages or slope units here", accept_multiple_files=True, key=f"places {round_}"
-    ):
-        refusals = add_uploads(study, [(upload.name, upload) for upload in uploads], guess=False)
-        st.session_state.update(
-            {
-                "places round": round_ + 1,
-                "places refusals": refusals,
-                "places stems": [upload.name.split(".")[0] for upload in uploads],
-            }
-        )
-        st.rerun()
-    for refusal in st.session_state.get("places refusals", ()):
-        show_fault(refusal)
+
+    def take(uploads: Uploads) -> list[str]:
+        st.session_state["places stems"] = [name.split(".")[0] for name, _ in uploads]
+        return add_uploads(study, uploads, guess=False)
+
+    upload_box("Drop buildings, roads, villages or slope units here", "places", take)
     items = {
         item.label: item
         for item in study_items(study.spec, study.library.sources)
@@ -95,18 +87,9 @@ def places(study: Study, outcome: Outcome) -> None:
     }
     show_table(shown, {"Susceptibility": "percent"})
     with st.container(horizontal=True):
-        st.download_button(
-            "Table (CSV)",
-            lambda: csv_bytes(table),
-            "places.csv",
-            "text/csv",
-            on_click="ignore",
-            icon=":material/download:",
-        )
-        st.download_button(
+        download_button("Table (CSV)", lambda: csv_bytes(table), "places.csv")
+        download_button(
             "GeoPackage",
             lambda: geopackage_bytes(rated.features.geometry, table, outcome.grid.crs, "places", RUNOUT),
             "places.gpkg",
-            on_click="ignore",
-            icon=":material/download:",
         )

@@ -7,14 +7,16 @@ from typing import NoReturn
 
 import streamlit as st
 
+from lsm_core.dashboard.access import workspace_for
 from lsm_core.dashboard.jobs import unexpected
 from lsm_core.dashboard.text import plain, show_fault
+from lsm_core.errors import InputError, explain
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
 
 
 def workspace() -> Workspace:
-    return Workspace.default()
+    return workspace_for(st.context.cookies)
 
 
 def open_file() -> Path | None:
@@ -76,5 +78,5 @@ def go_button(page: str, label: str) -> None:
 
 def show_script_error(error: Exception) -> bool:
     """Streamlit has logged the traceback, and none reaches the page."""
-    show_fault(unexpected(error))
+    show_fault(explain(error) if isinstance(error, InputError | OSError) else unexpected(error))
     return True

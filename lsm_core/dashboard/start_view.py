@@ -1,18 +1,25 @@
 """The parts of the Start page."""
 
+from functools import partial
 from pathlib import Path
 
 import streamlit as st
 
 from lsm_core.dashboard.job_views import start_run, watch
-from lsm_core.dashboard.jobs import JOBS
+from lsm_core.dashboard.jobs import JOBS, Job
 from lsm_core.dashboard.session import switch_to, workspace
 from lsm_core.dashboard.text import plain, show_fault
+from lsm_core.dashboard.transfers import Uploads, upload_box
 from lsm_core.drafting import balakot
-from lsm_core.errors import InputError
+from lsm_core.errors import InputError, explain
 from lsm_core.export.study_zip import import_study
+from lsm_core.runtime.limits import size_text
+from lsm_core.storage.files import size_of
+from lsm_core.storage.visitors import expiry_days
 from lsm_core.study import Study
 from lsm_core.study.outcomes import outcomes
+
+_RUN_ON_OPENING = 20
 
 
 def example_card() -> None:
@@ -38,17 +45,24 @@ def new_study_card() -> None:
 def study_list() -> None:
     st.subheader("My studies", anchor=False)
     studies = workspace().studies()
+    if quota := workspace().quota:
+        st.caption(
+            f"Only this browser can open them, and they are deleted {expiry_days():g} days after your last "
+            "visit. To keep "
+            f"one, save its zip on the Export page. {size_text(size_of(workspace().folder))} of your "
+            f"{size_text(quota)} is in use."
+        )
     if not studies:
         st.caption("Studies are saved as you work, and will be listed here.")
     for key, file in studies.items():
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             try:
                 study = Study(file, workspace())
-            except InputError as error:
-                st.markdown(f":red[{plain(error)}]", width="stretch")
+                maps = sum(study.result(name) is not None for name in study.scenarios)
+            except (InputError, OSError) as error:
+                st.markdown(f":red[{plain(explain(error))}]", width="stretch")
                 _delete_button(key, file, file.parent.name)
                 continue
-            maps = sum(study.result(name) is not None for name in study.scenarios)
             facts = [f"{len(study.library.specs)} factors", f"{maps} map{'s' * (maps != 1)}"]
             facts += [] if workspace().owns(file) else [str(file.parent)]
             st.markdown(f"**{plain(study.name)}**  \n:gray[{plain(' · '.join(facts))}]", width="stretch")
@@ -88,7 +102,7 @@ def real_example_card() -> None:
         elif job and job.succeeded and st.session_state.pop("downloading", False):
             _open_and_run(job.value)
         elif st.button("Download Balakot", icon=":material/download:"):
-            JOBS.submit(home.folder, "download", "Balakot", lambda progress: balakot.download(home, progress))
+            JOBS.submit(Job(home.folder, home.folder, "download", "Balakot", partial(balakot.download, home)))
             st.session_state["downloading"] = True
             st.rerun()
         elif job and job.fault:
@@ -96,21 +110,24 @@ def real_example_card() -> None:
 
 
 def import_card() -> None:
+    def take(uploads: Uploads) -> list[str]:
+        ((name, content),) = uploads
+        st.session_state["imported"] = import_study(content, name, workspace())
+        return []
+
     with st.container(border=True, height="stretch"):
         st.subheader("Open a colleague's study", anchor=False)
-        if upload := st.file_uploader("A study saved as one zip, from the Export page", "zip"):
-            try:
-                file = import_study(upload, upload.name, workspace())
-            except InputError as error:
-                show_fault(error)
-            else:
-                _open_and_run(file)
+        upload_box(
+            "A study saved as one zip, from the Export page", "import", take, type="zip", accept_multiple_files=False
+        )
+    if file := st.session_state.pop("imported", None):
+        _open_and_run(file)
 
 
 def _open_and_run(file: Path) -> None:
     study = Study(file, workspace())
     done = outcomes(study)
-    for name in study.scenarios:
+    for position, name in enumerate(study.scenarios[:_RUN_ON_OPENING]):
         if not (name in done and done[name].current):
-            start_run(study, name)
+            start_run(study, name, can_wait=position > 0)
     switch_to(file, "map")

@@ -5,9 +5,18 @@ from collections.abc import Iterable
 
 import streamlit as st
 
+from lsm_core.runtime.limits import is_serving
+from lsm_core.storage.visitors import without_server_paths
+
+# Links, arrows and emoji are found after the escapes are undone, so each is broken by a joiner of no width.
+_STILL_ACTIVE = re.compile(
+    r"(?i)(?<=www)(?=\.)|(?=://)|(?<=\S)(?=@)|(?<![^ ])(?=[-<>~=]{2,3}(?![^ ]))|(?<=:)(?=[\w+/-]+:)"
+)
+
 
 def plain(text: object) -> str:
-    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", " ".join(str(text).split()))
+    shown = without_server_paths(str(text)) if is_serving() else str(text)
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", _STILL_ACTIVE.sub("\u2060", " ".join(shown.split())))
 
 
 def spoken(text: str) -> str:

@@ -30,6 +30,7 @@ CHECKSUMS = {
     "landslides.shx": "20f10c18b1e55e51614d150db5b82686d687f069faa8f38f66837e38be7846b6",
     "landslides.dbf": "e4501fdfdde4c329e8b03b2baf87fa7d102871b3d0a3e3e12dbc9b31295f3028",
 }
+_BYTES = 20 * 2**20  # The download, and its copy.
 _STUDY = {
     "format": FORMAT,
     "name": "Balakot, Pakistan",
@@ -53,6 +54,7 @@ def download(workspace: Workspace, progress: Progress) -> Path:
 
     folder = workspace.folder / "studies" / "balakot"
     if not folder.is_dir():
+        workspace.cache.require_room(_BYTES)
         home = os.environ.get("LSM_BALAKOT_URL", HOME).rstrip("/")
         with new_folder(folder) as draft:
             for index, (name, checksum) in enumerate(CHECKSUMS.items()):

@@ -18,8 +18,9 @@ from lsm_core.readers.gauges import gauge_months, read_gauges
 from lsm_core.readers.inventory import read_places, split_labels
 from lsm_core.readers.rasters import band_names, open_raster
 from lsm_core.readers.sources import Source, form_of
-from lsm_core.readers.survey import MOST_CATEGORIES, survey_raster
+from lsm_core.readers.survey import survey_raster
 from lsm_core.runtime.threads import chunks, map_in_order
+from lsm_core.schema import MOST_CLASSES
 from lsm_core.storage.cache import Cache, key_of
 
 Facts = dict[str, Any]
@@ -128,7 +129,7 @@ def _class_field(features: Features) -> str | None:
     for name in features.fields.columns if features.shape == "polygon" else ():
         values = features.fields[name].dropna().astype(str)
         count = values.nunique()
-        if 1 < count <= MOST_CATEGORIES and not names.suggests(r"\b\w{0,6}id\b|area|leng|perim", name):
+        if 1 < count <= MOST_CLASSES and not names.suggests(r"\b\w{0,6}id\b|area|leng|perim", name):
             in_words = bool(values.str.contains(r"[^\W\d]{2}").all())
             merit = (len(values) == len(features), count < len(features), in_words, names.suggests_categories(name))
             candidates.append((merit, -values.str.len().mean(), str(name)))

@@ -2,27 +2,25 @@
 
 from __future__ import annotations
 
-import filecmp
+import os
 import shutil
-import tempfile
-import time
 from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from lsm_core.drafting.guessing import guess_roles
-from lsm_core.drafting.items import Item, list_items, paths_in
+from lsm_core.drafting.items import Item, check_count, list_items, paths_in
 from lsm_core.drafting.roles import use_of
 from lsm_core.errors import InputError, UnreadableFileError
+from lsm_core.readers.archives import plain_name
 from lsm_core.readers.sources import KNOWN_FORMATS, SIDECAR_SUFFIXES, Sources, datasets_in, sidecars_of
 from lsm_core.schema import FORMAT
-from lsm_core.storage.files import UNFINISHED
+from lsm_core.storage.arrivals import DATA_FOLDER, new_arrival
+from lsm_core.storage.files import new_folder
 from lsm_core.storage.study_file import STUDY_FILE, Document, spec_of, write_study
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
 
-DATA_FOLDER = "data"
-_REPLACED_FOLDER = ".replaced"
 _HARMLESS = (
     *SIDECAR_SUFFIXES,
     ".sbn",
@@ -56,22 +54,22 @@ def initialise(folder: Path, workspace: Workspace) -> list[Item]:
 
 def add_uploads(study: Study, uploads: Iterable[tuple[str, IO[bytes]]], guess: bool = True) -> list[str]:
     """Store files in the study's folder and guess their roles. Returns a message for each file that was refused."""
-    data = study.file.parent / DATA_FOLDER
-    data.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=UNFINISHED, dir=data) as name:
-        staged = Path(name)
+    folder, workspace = study.file.parent, study.workspace
+    with new_folder(new_arrival(folder)) as staged:
         for file_name, content in uploads:
-            plain = PurePosixPath(file_name.replace("\\", "/")).name.replace(":", "_").lstrip(".") or "file"
+            workspace.cache.require_room(content.seek(0, os.SEEK_END))
+            content.seek(0)
+            plain = plain_name(file_name.replace("\\", "/").rpartition("/")[2])
             # The parts of an Arc/Info grid mean something only inside a folder.
             target = staged / "arcinfo_grid" / plain if plain.lower().endswith(".adf") else staged / plain
             target.parent.mkdir(exist_ok=True)
             with target.open("wb") as file:
                 shutil.copyfileobj(content, file)
-        refusals = _refuse_unreadable(staged, data, Sources(staged, study.workspace.cache))
+        refusals = _refuse_unreadable(staged, folder / DATA_FOLDER, Sources(staged, workspace.cache))
         stems = {file.name.lower().split(".")[0] for file in staged.iterdir()}
         usable_before = {item.path for item in _items_named(study, stems) if not item.fault}
-        for file_path in staged.iterdir():
-            _move_in(file_path, data)
+        _refuse_too_many(study, staged)
+    study = study.afresh()
     if guess:
         _guess(study, [item for item in _items_named(study, stems) if item.path not in usable_before])
     return refusals
@@ -103,20 +101,16 @@ def _refuse_unreadable(staged: Path, data: Path, sources: Sources) -> list[str]:
     return refusals
 
 
-def _move_in(file: Path, data: Path) -> None:
-    """An earlier file of the same name is put aside, not destroyed."""
-    target = data / file.name
-    if target.exists():
-        if target.is_file() and filecmp.cmp(file, target, shallow=False):
-            return
-        aside = data / _REPLACED_FOLDER / f"{time.strftime('%Y-%m-%d-%H%M%S')}-{file.parent.name[-6:]}"
-        aside.mkdir(parents=True, exist_ok=True)
-        target.rename(aside / file.name)
-    file.rename(target)
+def _refuse_too_many(study: Study, staged: Path) -> None:
+    """Before the files arrive, since past the limit the Data page could list none of them."""
+    present = {PurePosixPath(path).name for path in paths_in(study.file.parent, study.file.parent)}
+    check_count(len(present | {dataset.name for dataset in datasets_in(staged)}), study.name)
 
 
 def add_path(study: Study, text: str) -> None:
     """Use a file or a folder of this machine where it lies."""
+    if study.workspace.is_visitors:
+        raise InputError("A study on this server can use only its own files. Upload them.")
     path = Path(text.strip().strip('"')).expanduser()
     if not path.is_absolute() or not path.exists():
         raise UnreadableFileError(f"{text}: there is no such file or folder. Paste its full path.")

@@ -18,7 +18,7 @@ from lsm_core.schema import Reading, StudySpec
 from lsm_core.storage.cache import key_of
 from lsm_core.storage.results import METRICS
 
-MOST_ITEMS = 300
+_MOST_ITEMS = 300
 
 
 @dataclass(frozen=True)
@@ -60,16 +60,18 @@ def paths_in(folder: Path, base: Path) -> list[str]:
         if not (dataset.parent / METRICS).exists()
         and not names.suggests(r"^(read ?me|licen[cs]e|requirements|metadata)", dataset.name)
     ]
-    if len(kept) > MOST_ITEMS:
-        raise LimitError(
-            f"{folder}: it holds over {MOST_ITEMS} data files. Put this study's files in a folder of their own."
-        )
+    check_count(len(kept), str(folder))
     return [(dataset.relative_to(base) if dataset.is_relative_to(base) else dataset).as_posix() for dataset in kept]
+
+
+def check_count(count: int, name: str) -> None:
+    if count > _MOST_ITEMS:
+        raise LimitError(f"{name}: it has over {_MOST_ITEMS} data files, bands or layers. Keep only this study's.")
 
 
 def study_items(study: StudySpec, sources: Sources) -> list[Item]:
     """Everything in the study's folders, used or not, and whatever else the study names."""
-    folders = [sources.folder, *(sources.folder / folder for folder in study.folders)]
+    folders = [sources.folder, *(sources.folder / folder for folder in study.folders if not sources.confined)]
     found = [path for folder in folders if folder.exists() for path in paths_in(folder, sources.folder)]
     items = list_items(dict.fromkeys(found), sources)
     listed = {os.path.normpath(path).lower() for path in (*found, *(item.path for item in items))}
@@ -84,7 +86,9 @@ def list_items(paths: Iterable[str], sources: Sources) -> list[Item]:
         for path in _inside_archive(written, sources):
             name = PurePosixPath(path).stem
             try:
-                for keys, part in _parts(path, sources) or [({}, name)]:
+                parts = _parts(path, sources) or [({}, name)]
+                check_count(len(parts), path)
+                for keys, part in parts:
                     items.append(
                         Item(path, keys, part, inspect(sources.find(path, Reading.model_validate(keys)), sources.cache))
                     )

@@ -11,7 +11,7 @@ from lsm_core.drafting.items import Item
 from lsm_core.readers import names
 from lsm_core.readers.gauges import MONTHS
 from lsm_core.schema import FactorSpec, Reading, StudySpec
-from lsm_core.storage.study_file import Document
+from lsm_core.storage.study_file import Document, table_of
 
 ROLE_TITLES = {
     "landslides": "Landslides",
@@ -167,14 +167,18 @@ def add_gauge_month(document: Document, table: dict[str, Any], month: int) -> No
     add_factor(document, f"rain {name}", {"title": f"{name} rainfall"} | table | {"derive": "gauges", "month": month})
 
 
-def set_keys(document: Document, use: Use, keys: dict[str, Any]) -> None:
-    """Change how a file is read. None removes a key."""
-    table = document["factors"][use.factor] if use.factor else document["inventory"]
+def update(table: dict[str, Any], keys: dict[str, Any]) -> None:
+    """None removes a key."""
     for key, value in keys.items():
         if value is None:
             table.pop(key, None)
         else:
             table[key] = value
+
+
+def set_keys(document: Document, use: Use, keys: dict[str, Any]) -> None:
+    """Change how a file is read."""
+    update(table_of(document, "factors", use.factor) if use.factor else table_of(document, "inventory"), keys)
 
 
 def set_breaks(document: Document, name: str, spec: FactorSpec, breaks: str | list[float]) -> None:

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from lsm_core.errors import InputError
 from lsm_core.schema import ScenarioSpec, is_scenario_name
+from lsm_core.storage.study_file import Document, spec_of, table_of
 from lsm_core.storage.workspace import folder_name
 from lsm_core.study import Study
 
@@ -43,20 +46,25 @@ def add_scenario(study: Study, spec: ScenarioSpec, suggested_title: str) -> str:
     return name
 
 
+def _table(document: Document, name: str) -> dict[str, Any]:
+    if name == "default" and not document.get("scenarios"):
+        document["scenarios"] = {name: {}}
+    return table_of(document, "scenarios", name)
+
+
 def rename_scenario(study: Study, name: str, title: str) -> None:
     """Only the title changes, so results and scripts keep finding the scenario."""
     if not title.strip():
         raise InputError("A scenario needs a name. Type one.")
     with study.editing() as document:
-        document.setdefault("scenarios", {})
-        document["scenarios"].setdefault(name, {})
-        document["scenarios"][name]["title"] = title.strip()
+        _table(document, name)["title"] = title.strip()
 
 
 def delete_scenario(study: Study, name: str) -> None:
     with study.editing() as document:
         document.get("scenarios", {}).pop(name, None)
     study.results.delete(name)
+    study.workspace.release_room()
 
 
 def ladder_sizes(count: int) -> list[int]:
@@ -92,8 +100,8 @@ def choose_zone(study: Study, name: str, grouping: str, group: int, zone: int | 
     if zone and not reason.strip():
         raise InputError("Give a reason. It is saved with the scenario, and shown with its map.")
     with study.editing() as document:
-        scenario = document["scenarios"][name]
-        options = study.scenario(name).options.plain()
+        scenario = _table(document, name)
+        options = study.checked_scenario(name, spec_of(document, study.file).scenarios[name]).options.plain()
         choices = {key: choice for key, choice in options.pop("choices", {}).items() if key != str(group)}
         choices |= {str(group): {"zone": zone, "reason": reason.strip()}} if zone else {}
         options.pop("grouping", None)

@@ -14,7 +14,7 @@ import shapely
 from rasterio.features import shapes
 from rasterio.vrt import WarpedVRT
 
-from lsm_core.export.tables import geopackage_bytes, zip_bytes
+from lsm_core.export.tables import geopackage_bytes, xml_safe, zip_bytes
 from lsm_core.figures.pictures import png
 from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, ZONE_STYLE
 from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES
@@ -105,7 +105,7 @@ def zone_kmz(outcome: Outcome) -> bytes:
                 )
     # A description is HTML inside XML, so it is escaped twice.
     description = escape(escape(_remark(outcome)) + ZONE_STYLE.legend())
-    heading = f"<name>{escape(outcome.title)}</name><description>{description}</description>"
+    heading = f"<name>{escape(xml_safe(outcome.title))}</name><description>{description}</description>"
     document = f"<Document>{heading}{''.join(overlays)}</Document>"
     return zip_bytes(
         {

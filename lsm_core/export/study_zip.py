@@ -5,17 +5,17 @@ from __future__ import annotations
 import io
 import os
 import zipfile
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 from typing import IO, Any
 
 import tomlkit
 
 from lsm_core.drafting.items import study_paths
 from lsm_core.errors import UnreadableFileError
-from lsm_core.readers.archives import unpack
-from lsm_core.readers.sources import sidecars_of
+from lsm_core.readers.archives import plain_name, unpack
+from lsm_core.readers.sources import leads_outside, sidecars_of
 from lsm_core.storage.files import new_folder, read_text
-from lsm_core.storage.study_file import STUDY_FILE, read_study, write_study
+from lsm_core.storage.study_file import STUDY_FILE, editing, read_study
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
 
@@ -25,21 +25,21 @@ _PATH_KEYS = ("path", "area", "surveyed", "stable", "second", "lower", "upper", 
 def study_zip(study: Study) -> bytes:
     """Files from outside the study's folder are brought inside. Results are left out, since a run remakes them."""
     folder, document = study.file.parent, tomlkit.parse(read_text(study.file))
-    files: dict[str, Path] = {}
+    files: dict[Path, Path] = {}
     elsewhere: dict[Path, str] = {}
 
     def packed(written: str) -> str:
         stored, within = study.library.sources.stored_part(written)
         stored = Path(os.path.normpath(stored))
-        inside = stored.is_relative_to(folder)
+        inside = folder in stored.parents
         place = (
             stored.parent.relative_to(folder)
             if inside
             else Path(elsewhere.setdefault(stored.parent, f"linked/{len(elsewhere) + 1}"))
         )
         for file in stored.rglob("*") if stored.is_dir() else [stored, *sidecars_of(stored)]:
-            files[(place / file.relative_to(stored.parent)).as_posix()] = file
-        return (place / stored.name / within).as_posix()
+            files[_portable(place / file.relative_to(stored.parent))] = file
+        return (_portable(place / stored.name) / within).as_posix()
 
     tables: list[Any] = [document, document.get("inventory", {}), *document.get("factors", {}).values()]
     for table in tables:
@@ -54,22 +54,26 @@ def study_zip(study: Study) -> bytes:
     return buffer.getvalue()
 
 
+def _portable(path: Path) -> Path:
+    """As it will be named once unpacked."""
+    return Path(*map(plain_name, path.parts))
+
+
 def import_study(archive: IO[bytes], name: str, workspace: Workspace) -> Path:
     """Returns the new study's file. A study from elsewhere may point only inside itself."""
     folder = workspace.unused_folder(Path(name).stem)
     with new_folder(folder) as draft:
-        unpack(archive, draft, name)
+        unpack(archive, draft, name, workspace.cache.require_room)
         if not (draft / STUDY_FILE).is_file():
             raise UnreadableFileError(
                 f"{name}: it has no {STUDY_FILE} at its top. For a zip of data, make a new study and drop it there."
             )
         spec = read_study(draft / STUDY_FILE)
-        for path in map(PureWindowsPath, study_paths(spec)):
-            if path.anchor or ".." in path.parts:
-                raise UnreadableFileError(
-                    f"{name}: its study points outside itself, at {path.as_posix()}. Ask for a zip from the "
-                    "Export page."
-                )
+        if path := next(filter(leads_outside, study_paths(spec)), None):
+            raise UnreadableFileError(
+                f"{name}: its study points outside itself, at {path}. Ask for a zip from the Export page."
+            )
         if spec.folders:
-            write_study(draft / STUDY_FILE, {key: value for key, value in spec.plain().items() if key != "folders"})
+            with editing(draft / STUDY_FILE) as document:
+                del document["folders"]
     return folder / STUDY_FILE

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import io
+import re
 import zipfile
 from collections.abc import Mapping
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 import shapely
 
 from lsm_core.runtime.arrays import Array
+
+Cell = TypeVar("Cell")
 
 
 def csv_bytes(table: pd.DataFrame) -> bytes:
@@ -35,14 +39,17 @@ def zip_bytes(files: Mapping[str, bytes]) -> bytes:
     return buffer.getvalue()
 
 
+def xml_safe(cell: Cell) -> Cell | str:
+    """Without the characters that XML cannot hold."""
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", "", cell) if isinstance(cell, str) else cell
+
+
 def workbook_bytes(tables: Mapping[str, pd.DataFrame]) -> bytes:
     """One sheet for each table. Text is stored as text, so none of it is a formula."""
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
-
     buffer = io.BytesIO()
     with pd.ExcelWriter(buffer, engine="openpyxl") as writer:
         for name, table in tables.items():
-            table.replace(ILLEGAL_CHARACTERS_RE, "", regex=True).to_excel(
+            table.map(xml_safe).rename(columns=xml_safe).to_excel(
                 writer, sheet_name=name, index=False, freeze_panes=(1, 0)
             )
             for cell in (

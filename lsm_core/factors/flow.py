@@ -36,9 +36,11 @@ class Flow:
 
     @staticmethod
     def route(elevation: Layer, cache: Cache) -> Flow:
-        return Flow(
-            elevation, cache.entry(key_of("flow", elevation.key), lambda folder: _route(elevation, folder)).folder
-        )
+        def build(folder: Path) -> dict[str, Any]:
+            cache.require_room(12 * elevation.grid.size)
+            return _route(elevation, folder)
+
+        return Flow(elevation, cache.entry(key_of("flow", elevation.key), build).folder)
 
     def _load(self, name: str) -> Array:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))

@@ -12,15 +12,15 @@ from rasterio.features import rasterize
 
 from lsm_core.errors import AmbiguousFileError, UnusableDataError
 from lsm_core.factors.distance import Distance
-from lsm_core.factors.grid import Grid, Window, widened
-from lsm_core.factors.layers import MOST_LEVELS, Recipe
+from lsm_core.factors.grid import Grid, Window, check_covered, check_reach, widened
+from lsm_core.factors.layers import Recipe
 from lsm_core.readers import names
 from lsm_core.readers.categories import names_for_codes
 from lsm_core.readers.features import Features
 from lsm_core.readers.gauges import Gauges
 from lsm_core.readers.numbers import parse_numbers
 from lsm_core.runtime.arrays import Array
-from lsm_core.schema import Kind
+from lsm_core.schema import MOST_CLASSES, Kind
 
 _DENSITY_RADIUS = 1000
 _FEW_CLASSES = 40
@@ -72,7 +72,7 @@ def field_kind(features: Features, field: str | None, hint: str) -> Kind:
     present = numbers[np.isfinite(numbers)]
     if len(present) < (texts != "").sum():
         return "categorical"
-    most = MOST_LEVELS if names.suggests_categories(f"{hint} {field}") else _FEW_CLASSES
+    most = MOST_CLASSES if names.suggests_categories(f"{hint} {field}") else _FEW_CLASSES
     measured = names.suggests(r"rain|precip|temp|depth|dist|pga", f"{hint} {field}")
     return (
         "categorical" if (present % 1 == 0).all() and len(np.unique(present)) <= most and not measured else "continuous"
@@ -123,14 +123,15 @@ def density_recipe(features: Features, radius: float | None, grid: Grid) -> Reci
     from scipy.signal import fftconvolve
 
     radius = max(radius or _DENSITY_RADIUS, grid.cell_size)
+    check_reach(radius / grid.cell_size, grid, f"{features.name}: the radius of its density")
     reach = math.ceil(radius / min(grid.cell_width, grid.cell_height))
     offsets = np.arange(-reach, reach + 1)
     disc = np.hypot(offsets[:, None] * grid.cell_height, offsets * grid.cell_width) <= radius
-    near = (
-        shapely.clip_by_rect(features.geometry, *grid.part(widened(grid.whole, reach + 1)).bounds)
-        if features.shape != "polygon"
-        else features.geometry
+    outlines = np.where(
+        shapely.get_dimensions(features.geometry) == 2, shapely.boundary(features.geometry), features.geometry
     )
+    near = shapely.clip_by_rect(outlines, *grid.part(widened(grid.whole, reach + 1)).bounds)
+    check_covered(4 * shapely.length(near).sum() / grid.cell_size, features.name)
     pieces = _segments(near, grid.cell_size / 4)
     x, y = (pieces[:, :2] + pieces[:, 2:]).T / 2
     amounts = np.ones(len(x)) if features.shape == "point" else np.hypot(*(pieces[:, 2:] - pieces[:, :2]).T) / 1000

@@ -10,12 +10,12 @@ import numpy as np
 from lsm_core.errors import UnusableDataError
 from lsm_core.factors.alignment import Alignment
 from lsm_core.factors.grid import Grid, Window
-from lsm_core.factors.layers import MOST_LEVELS, Layer, Recipe
+from lsm_core.factors.layers import Layer, Recipe
 from lsm_core.factors.planning import placed_crs
 from lsm_core.readers.crs import Target, crs_label, is_feet
 from lsm_core.readers.survey import Survey
 from lsm_core.runtime.arrays import Array
-from lsm_core.schema import Kind
+from lsm_core.schema import MOST_CLASSES, Kind
 
 _FOOT = 0.3048
 
@@ -83,8 +83,8 @@ def upper_bound_recipe(upper: Recipe, lower: Layer, names: str) -> Recipe:
 
 
 def check_levels(name: str, facts: dict[str, Any]) -> None:
-    if len(facts.get("levels", ())) > MOST_LEVELS:
+    if len(facts.get("levels", ())) > MOST_CLASSES:
         raise UnusableDataError(
-            f'{name}: it has over {MOST_LEVELS} classes. If it is a measurement, set kind = "continuous"; else merge '
+            f'{name}: it has over {MOST_CLASSES} classes. If it is a measurement, set kind = "continuous"; else merge '
             "its classes."
         )

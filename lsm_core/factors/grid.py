@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from affine import Affine
 
+from lsm_core.errors import LimitError
 from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.limits import limits
 from lsm_core.runtime.threads import chunks
 
 if TYPE_CHECKING:
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 Window = tuple[slice, slice]
 TILE = 256
 _BLOCK_CELLS = 2**19
+_MOST_REACH_CELLS = 1000
 
 
 @dataclass(frozen=True)
@@ -109,6 +112,24 @@ class Grid:
 def _span(start: float, stop: float, length: int) -> slice:
     first = math.floor(min(max(start, 0), length))
     return slice(first, max(first, math.ceil(min(max(stop, 0), length))))
+
+
+def check_reach(cells: float, grid: Grid, what: str) -> None:
+    """Each block is read with a margin this wide, so memory grows with its square."""
+    if cells > _MOST_REACH_CELLS:
+        raise LimitError(
+            f"{what} can be at most {_MOST_REACH_CELLS} cells, here {_MOST_REACH_CELLS * grid.cell_size:,.0f} m. "
+            'Shorten it, or set a larger "cell_size".'
+        )
+
+
+def check_covered(cells: float, name: str) -> None:
+    """For shapes whose every cell is held in memory."""
+    if cells > limits().covered_cells:
+        raise LimitError(
+            f"{name}: its shapes span over {limits().covered_cells:,} cells in all. Check that this is the file that "
+            'you mean, or set a larger "cell_size".'
+        )
 
 
 def widened(window: Window, margin: int) -> Window:

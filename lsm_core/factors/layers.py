@@ -15,9 +15,9 @@ from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.cluster import map_blocks
 from lsm_core.runtime.progress import Progress
 from lsm_core.runtime.threads import map_in_order
+from lsm_core.schema import MOST_CLASSES
 from lsm_core.storage.cache import Cache
 
-MOST_LEVELS = 255
 _VALUES = "values.f32"
 _SUMMARY_CELLS = 200_000
 _MAPPED_CELLS = 2**23
@@ -80,7 +80,13 @@ class Layer:
 
 def cached_layer(cache: Cache, key: str, grid: Grid, recipe: Callable[[], Recipe], progress: Progress) -> Layer:
     """`recipe` is called only if the layer is not in the cache yet."""
-    entry = cache.entry(key, lambda folder: _write(folder / _VALUES, grid, recipe(), progress))
+
+    def build(folder: Path) -> dict[str, Any]:
+        ready = recipe()
+        cache.require_room(4 * grid.size)
+        return _write(folder / _VALUES, grid, ready, progress)
+
+    entry = cache.entry(key, build)
     return Layer(key, entry.folder / _VALUES, grid, entry.facts)
 
 
@@ -89,7 +95,7 @@ def _make(block: Callable[[Window], Array], stride: int | None, window: Window) 
     values = np.ascontiguousarray(block(window), np.float32)
     present = values[~np.isnan(values)]
     if stride is None:
-        return values, len(present), np.unique(present)[: MOST_LEVELS + 1]
+        return values, len(present), np.unique(present)[: MOST_CLASSES + 1]
     return values, len(present), np.append(present[::stride], [present.min(), present.max()] if len(present) else [])
 
 

@@ -11,7 +11,7 @@ from lsm_core.errors import CoverageError, UnusableDataError
 from lsm_core.factors import from_rasters
 from lsm_core.factors.catalogue import UNITS, factor_specs, factor_title
 from lsm_core.factors.flow import FLOW_DERIVATIONS, Flow, refined, routing_step
-from lsm_core.factors.grid import Grid, Window, clipped_block
+from lsm_core.factors.grid import Grid, Window, check_reach, clipped_block
 from lsm_core.factors.layers import Layer, Recipe, cached_layer
 from lsm_core.factors.planning import Plan, plan_grid
 from lsm_core.factors.stack import Stack
@@ -250,6 +250,7 @@ class FactorLibrary:
         step = routing_step(frame) if derive in FLOW_DERIVATIONS else 1
 
         def recipe() -> Recipe:
+            check_reach(radius or 0, grid, f"The radius of {derive}")
             elevation = self.build(heights)
             notices = tuple(elevation.facts["notices"])
             block: Callable[[Window], Array]

@@ -18,11 +18,13 @@ from lsm_core.readers.crs import WGS84, Bounds, Target
 from lsm_core.readers.rasters import Raster, open_raster
 from lsm_core.readers.sources import Source, Sources
 from lsm_core.readers.survey import survey_raster
+from lsm_core.runtime.limits import limits
 from lsm_core.schema import StudySpec
 from lsm_core.storage.cache import key_of
 
-MOST_GRID_CELLS = 10_000_000_000
 _SMALLEST_CELL = 0.05
+# Cells under a metre that are also this much finer than the data were not meant as metres.
+_MOST_REFINEMENT = 20
 _SAME_SIZE = 1.02
 _LEAST_MARGIN = 10_000
 
@@ -95,9 +97,9 @@ def _plan(
         margin = max(right - left, top - bottom, _LEAST_MARGIN)
         grid = frame.part(frame.window_of(bounds))
         frame = frame.part(frame.window_of((left - margin, bottom - margin, right + margin, top + margin)))
-    if frame.size > MOST_GRID_CELLS:
+    if frame.size > (most := limits().grid_cells):
         raise LimitError(
-            f"At {frame.cell_size:g} m the grid would have {frame.size:,} cells, and the limit is {MOST_GRID_CELLS:,}. "
+            f"At {frame.cell_size:g} m the grid would have {frame.size:,} cells, and the limit is {most:,}. "
             'Set a larger "cell_size" (in metres), or a smaller "area".'
         )
     return Plan(grid, frame, assumed, reference, elevation, notices)
@@ -204,7 +206,8 @@ def _grid_for(
     raster: Raster | None,
     notices: list[str],
 ) -> Grid:
-    if cell_size and cell_size < _SMALLEST_CELL:
+    own_size = min(cell_lengths(raster, own_crs)) if raster else 0
+    if cell_size and cell_size < max(_SMALLEST_CELL, min(1, own_size / _MOST_REFINEMENT)):
         raise LimitError(f'"cell_size" is {cell_size:g}, which looks like degrees. Give it in metres, such as 30.')
     if own_crs and not abs(systems.centre_in_degrees(bounds, own_crs)[1]) <= 90:
         raise CoverageError(

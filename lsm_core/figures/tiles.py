@@ -6,7 +6,7 @@ import shutil
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from PIL import Image, ImageDraw
 from lsm_core.factors.grid import TILE, Grid, Window
 from lsm_core.figures.pictures import png
 from lsm_core.figures.styles import Style
-from lsm_core.mapping.geotiff import new_geotiff, write_block
+from lsm_core.mapping.geotiff import map_bytes, new_geotiff, write_block
 from lsm_core.readers.crs import transform
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.threads import map_in_order
@@ -42,6 +42,7 @@ def viewable_blocks(cache: Cache, key: str, grid: Grid, block: Callable[[Window]
     """A GeoTIFF of any layer for the tile server, made once."""
 
     def build(folder: Path) -> dict[str, Any]:
+        cache.require_room(map_bytes(grid))
         with new_geotiff(folder / _VIEW, replace(grid, crs=display_crs(grid)), "float32", np.nan) as dataset:
             for window, values in zip(grid.blocks(), map_in_order(block, grid.blocks()), strict=True):
                 write_block(dataset, window, values.astype(np.float32, copy=False))
@@ -94,34 +95,36 @@ class OutlineTiles:
     crs: str
     colour: str = "#10151c"
 
-    @cached_property
-    def _shapes(self) -> shapely.STRtree:
-        parts = shapely.get_parts(shapely.get_parts(shapely.from_wkb(self.file.read_bytes())))
-        return shapely.STRtree(
-            shapely.transform(
-                parts, lambda points: np.column_stack(transform(points[:, 0], points[:, 1], self.crs, WEB_MERCATOR))
-            )
-        )
-
     def tile(self, zoom: int, x: int, y: int) -> bytes:
         # Drawn at twice the size and reduced, for smooth edges.
         size, span = 2 * TILE, _WORLD / 2**zoom
         left, top, pixel = x * span - _WORLD / 2, _WORLD / 2 - y * span, span / size
         reach = shapely.box(left - 8 * pixel, top - span - 8 * pixel, left + span + 8 * pixel, top + 8 * pixel)
-        near = self._shapes.geometries[np.sort(self._shapes.query(reach))]
+        shapes = web_shapes(self.file, self.crs)
+        near = shapes.geometries[np.sort(shapes.query(reach))]
         if not len(near):
             return _BLANK
         image = Image.new("RGBA", (size, size))
         pen = ImageDraw.Draw(image)
         bounds = (shapely.bounds(near) - [left, top, left, top]) / [pixel, -pixel, pixel, -pixel]
         small = np.abs(bounds[:, 2:] - bounds[:, :2]).max(axis=1) < 10
-        radius = 6 if len(self._shapes) < 1000 else 4 if zoom > 12 else 3
+        radius = 6 if len(shapes) < 1000 else 4 if zoom > 12 else 3
         for column, row in (np.unique(((bounds[small, :2] + bounds[small, 2:]) / 4).round(), axis=0) * 2).tolist():
             pen.circle((column, row), radius, self.colour, "white", 1 + (radius > 4))
         for shape in near[~small]:
             outline = (shapely.get_coordinates(getattr(shape, "exterior", shape)) - [left, top]) / [pixel, -pixel]
             pen.line(outline.ravel().tolist(), self.colour, 3)
         return png(np.asarray(image.reduce(2)))
+
+
+@lru_cache(maxsize=32)
+def web_shapes(file: Path, crs: str) -> shapely.STRtree:
+    parts = shapely.get_parts(shapely.get_parts(shapely.from_wkb(file.read_bytes())))
+    return shapely.STRtree(
+        shapely.transform(
+            parts, lambda points: np.column_stack(transform(points[:, 0], points[:, 1], crs, WEB_MERCATOR))
+        )
+    )
 
 
 Tiles = RasterTiles | OutlineTiles

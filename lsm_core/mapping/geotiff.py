@@ -1,17 +1,22 @@
 """Writes tiled GeoTIFFs on a grid."""
 
+import errno
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import rasterio
+from rasterio._err import CPLE_BaseError
 from rasterio.enums import Resampling
+from rasterio.errors import RasterioError
 
 from lsm_core.factors.grid import TILE, Grid
 from lsm_core.runtime.threads import thread_count
 
 NODATA = -9999.0
+_FIRST_PROCESS = os.getpid()
 # A smaller raster is read whole about as fast as its overviews are written.
 _OVERVIEW_CELLS = 16_000_000
 # Up to 32 MB. Compressing saves about a third of a ranking, and takes as long as all the rest of a quick run.
@@ -24,18 +29,45 @@ def new_geotiff(path: Path, grid: Grid, dtype: str, nodata: float | None, descri
     layout: dict[str, object] = {"tiled": True, "blockxsize": TILE, "blockysize": TILE}
     if dtype != "float32" or grid.size > _UNCOMPRESSED_CELLS:
         layout |= {"compress": "deflate", "zlevel": 1}
-    with (
-        rasterio.Env(GDAL_CACHEMAX=128 * 2**20, GDAL_PAM_ENABLED=False, ZLEVEL_OVERVIEW=1),
-        rasterio.open(
-            path, "w", "GTiff", dtype=dtype, nodata=nodata, bigtiff="if_safer", num_threads=thread_count(),
-            **profile, **layout,
-        ) as dataset,
-    ):  # fmt: skip
-        dataset.set_band_description(1, description)
-        yield dataset
-        if grid.size > _OVERVIEW_CELLS:
-            steps = [4**level for level in range(1, 8) if max(grid.width, grid.height) / 4**level >= TILE / 2]
-            dataset.build_overviews(steps, Resampling.nearest)
+    # GDAL's threads do not survive a fork, and a forked process would wait for them for ever.
+    threads = thread_count() if os.getpid() == _FIRST_PROCESS else 1
+    try:
+        with (
+            rasterio.Env(GDAL_CACHEMAX=128 * 2**20, GDAL_PAM_ENABLED=False, ZLEVEL_OVERVIEW=1),
+            rasterio.open(
+                path, "w", "GTiff", dtype=dtype, nodata=nodata, bigtiff="if_safer", num_threads=threads,
+                **profile, **layout,
+            ) as dataset,
+        ):  # fmt: skip
+            dataset.set_band_description(1, description)
+            yield dataset
+            if grid.size > _OVERVIEW_CELLS:
+                steps = [4**level for level in range(1, 8) if max(grid.width, grid.height) / 4**level >= TILE / 2]
+                dataset.build_overviews(steps, Resampling.nearest)
+        is_whole = _is_whole(path)
+    except (RasterioError, CPLE_BaseError):
+        is_whole = False
+    if not is_whole:
+        raise OSError(errno.ENOSPC, "A map could not be written", str(path))
+
+
+def _is_whole(path: Path) -> bool:
+    """GDAL writes some tiles only as it closes a file, and a failure then raises nothing."""
+    size = path.stat().st_size
+    with rasterio.open(path, GEOREF_SOURCES="INTERNAL") as dataset:
+        tiles = [
+            [
+                int(dataset.get_tag_item(f"BLOCK_{part}_{column}_{row}", "TIFF", bidx=1) or 0)
+                for part in ("OFFSET", "SIZE")
+            ]
+            for (row, column), _ in dataset.block_windows(1)
+        ]
+    return all(0 < start < start + length <= size for start, length in tiles)
+
+
+def map_bytes(grid: Grid) -> int:
+    """About what the maps of one run take on disk."""
+    return (5 if grid.size <= _UNCOMPRESSED_CELLS else 3) * grid.size
 
 
 def write_block(dataset: Any, window: tuple[slice, slice], values: Any) -> None:

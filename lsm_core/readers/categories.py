@@ -6,17 +6,20 @@ from xml.etree import ElementTree
 
 import pandas as pd
 
+from lsm_core.errors import InputError
 from lsm_core.readers import names
+from lsm_core.readers.pointers import check_vector
 from lsm_core.readers.sources import Source, sidecars_of
 
 
 def category_names(source: Source) -> dict[float, str]:
     """From an ArcGIS .vat.dbf or a GDAL .aux.xml. Names only label the classes, so a damaged table gives none."""
     for file in sidecars_of(source.datasets[0]):
-        with contextlib.suppress(ElementTree.ParseError, RuntimeError, ValueError):
+        with contextlib.suppress(ElementTree.ParseError, RuntimeError, ValueError, InputError):
             if file.name.lower().endswith(".vat.dbf"):
                 from pyogrio.raw import read
 
+                check_vector(file, source.name)
                 meta, _, _, columns = read(file, read_geometry=False)
                 return _names_in(pd.DataFrame(dict(zip(meta["fields"], columns, strict=True))))
             if file.name.lower().endswith(".aux.xml") and (found := _names_in_xml(file)):

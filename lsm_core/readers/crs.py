@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -15,6 +16,9 @@ from lsm_core.runtime.arrays import Array
 Bounds = tuple[float, float, float, float]
 WGS84 = "EPSG:4326"
 _MOST_SCALE_ERROR = 0.02
+_NAMES_A_FILE = re.compile(
+    r'(?i)(init|grids|file|model)\s*=\s*"?[^\s"]*[/\\]|(PARAMETERFILE|EXTENSION)\s*\[[^\]]*[/\\]'
+)
 
 
 @lru_cache(maxsize=256)
@@ -22,9 +26,13 @@ def normal_crs(text: str | None, where: str = "crs") -> str | None:
     """An EPSG code where there is one, else WKT, so that two spellings of one system compare equal."""
     if not text:
         return None
+    if _NAMES_A_FILE.search(text):
+        raise InputError(
+            f'{where}: this CRS names a file, and links are not followed. Set "crs" to a code such as "EPSG:32643".'
+        )
     try:
         crs = CRS.from_user_input(text)
-    except CRSError:
+    except (CRSError, UnicodeError):
         raise InputError(f'{where}: "{text[:80]}" is not a known CRS. Write a code such as "EPSG:32643".') from None
     if not (crs.is_projected or crs.is_geographic):
         return None

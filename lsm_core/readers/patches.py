@@ -9,6 +9,7 @@ from lsm_core.errors import UnusableDataError
 from lsm_core.readers.features import Features
 from lsm_core.readers.sources import Source
 from lsm_core.readers.survey import survey_raster
+from lsm_core.readers.tables import check_table_size
 from lsm_core.runtime.threads import chunks
 from lsm_core.storage.cache import Cache
 
@@ -32,6 +33,7 @@ def read_patches(source: Source, cache: Cache) -> Features:
                 shapely.geometry.shape(outline), lambda points, top=rows.start: np.add(points, [0, top])
             )
             pieces.append(piece)
+            check_table_size(len(pieces), 0, source.name)
             values.append(value)
             cut.append(piece.bounds[1] == rows.start > 0 or piece.bounds[3] == rows.stop < raster.height)
     patches, kept_values = _rejoined(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,15 +13,20 @@ from typing import Any
 import numpy as np
 import rasterio
 from affine import Affine
-from rasterio.enums import ColorInterp, MaskFlags
+from rasterio.enums import ColorInterp, Interleaving, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from lsm_core.errors import AmbiguousFileError, LimitError, UnreadableFileError
 from lsm_core.readers.crs import Bounds, normal_crs
-from lsm_core.readers.sources import Source, raster_driver
+from lsm_core.readers.pointers import check_raster
+from lsm_core.readers.sources import Source, raster_driver, sidecars_of
 from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.limits import limits
+from lsm_core.storage.files import size_of
 
-MOST_CELLS = 20_000_000_000
+_LONGEST_SIDE = 2_000_000
+# No real raster compresses this well. Under the second number, even an empty one is cheap to read.
+_MOST_CELLS_PER_BYTE, _ALWAYS_PLAUSIBLE = 10_000, 100_000_000
 # Writers round the largest float32 in many ways, and no measurement comes near it.
 _HUGE = 1e30
 
@@ -118,17 +124,38 @@ def open_raster(source: Source) -> Raster:
         raise AmbiguousFileError(message, "band", map(str, bands))
     parts = [_open_tile(source, path, band) for path in source.datasets]
     raster = parts[0] if len(parts) == 1 else _join_tiles(source, parts)
-    if raster.height * raster.width > MOST_CELLS:
+    size, most = f"{raster.width:,} × {raster.height:,} cells", limits().raster_cells
+    if raster.height * raster.width > most or max(raster.height, raster.width) > _LONGEST_SIDE:
         raise LimitError(
-            f"{source.name}: it has {raster.width:,} × {raster.height:,} cells, and the limit is {MOST_CELLS:,}. "
-            "Clip it to your area."
+            f"{source.name}: it has {size}, and the limit is {most:,} in all and {_LONGEST_SIDE:,} a side. Clip it to "
+            "your area."
+        )
+    stored = sum(
+        size_of(file) if file.is_dir() else file.stat().st_size
+        for path in source.datasets
+        for file in (path, *sidecars_of(path))
+    )
+    if sum(tile.height * tile.width for tile in raster.tiles) > max(_ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE * stored):
+        raise LimitError(
+            f"{source.name}: it declares {size} but holds only {stored:,} bytes, so it is damaged or nearly "
+            "empty. Clip "
+            "it to your area, or get a fresh copy."
         )
     return raster
 
 
 def _open_tile(source: Source, path: Path, band: int) -> Raster:
     with opened(path, source.name) as dataset:
-        if dataset.transform.is_identity or dataset.transform.is_degenerate:
+        check_raster(path, raster_driver(path), source.name)
+        # GDAL decodes a whole block, of all bands if they are interleaved, to read one cell of it.
+        together = dataset.count if dataset.interleaving == Interleaving.pixel else 1
+        if math.prod(dataset.block_shapes[band - 1]) * together > limits().covered_cells * 2:
+            raise LimitError(f"{source.name}: it is stored in pieces too large to read. Export it as a tiled GeoTIFF.")
+        if (
+            dataset.transform.is_identity
+            or dataset.transform.is_degenerate
+            or not np.isfinite(dataset.transform[:6]).all()
+        ):
             raise UnreadableFileError(
                 f"{source.name}: this is a plain picture with no coordinates. Export it from your GIS as a GeoTIFF, "
                 "or add its world file (.tfw)."

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import difflib
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
 from lsm_core.errors import UnreadableFileError
-from lsm_core.readers.archives import unpack
+from lsm_core.readers.archives import plain_name, unpack
 from lsm_core.schema import Reading
 from lsm_core.storage.cache import Cache, key_of
 
@@ -30,6 +31,16 @@ KNOWN_FORMATS = (
     "GeoTIFF, ESRI ASCII, Arc/Info grid, SAGA, ERDAS .img, SRTM .hgt, shapefile, GeoPackage, GeoJSON, KML, KMZ, "
     "file geodatabase, CSV, TSV, xlsx, or a zip of these"
 )
+
+
+def leads_outside(written: str) -> bool:
+    """On any system. Windows ignores dots and spaces at the end of a name."""
+    path = PureWindowsPath(written)
+    return bool(path.anchor) or any(not part.strip(". ") or ":" in part for part in path.parts)
+
+
+def _exists(path: Path) -> bool:
+    return os.path.exists(path)  # noqa: PTH110  Path.exists raises an error for a name that is too long.
 
 
 def raster_driver(path: Path) -> str | None:
@@ -93,6 +104,7 @@ class Sources:
 
     folder: Path
     cache: Cache
+    confined: bool = False
 
     def find(self, paths: str | Sequence[str], reading: Reading | None = None) -> Source:
         listed = [paths] if isinstance(paths, str) else list(paths)
@@ -145,12 +157,16 @@ class Sources:
         return found
 
     def _locate(self, written: str, unpacking: bool = True) -> Path:
+        if self.confined and leads_outside(written):
+            raise UnreadableFileError(f"{written}: a study on this server can use only its own files. Upload this one.")
         path = self.folder
         for part in Path(written).parts:
-            beside = [child.name for child in path.iterdir()] if path.is_dir() and not (path / part).exists() else []
+            beside = [child.name for child in path.iterdir()] if path.is_dir() and not _exists(path / part) else []
             # A study written on Windows may spell a name in another case.
-            path = path / next((name for name in beside if name.lower() == part.lower()), part)
-            if not path.exists():
+            path = path / next(
+                (name for name in beside if name.lower() in (part.lower(), plain_name(part).lower())), part
+            )
+            if not _exists(path):
                 hint = "".join(f'Did you mean "{name}"?' for name in difflib.get_close_matches(part, beside, 1, 0.8))
                 raise UnreadableFileError(
                     f"{written}: this file is missing. Put it back, or correct its path, which is relative to "
@@ -163,7 +179,7 @@ class Sources:
     def unpacked(self, archive: Path, name: str) -> Path:
         def build(folder: Path) -> dict[str, Any]:
             (folder / "files").mkdir()
-            unpack(archive, folder / "files", name)
+            unpack(archive, folder / "files", name, self.cache.require_room)
             return {}
 
         return self.cache.entry(key_of("zip", self.cache.digest(archive)), build).folder / "files"

@@ -10,10 +10,9 @@ from lsm_core.readers import names
 from lsm_core.readers.rasters import Raster, open_raster
 from lsm_core.readers.sources import Source
 from lsm_core.runtime.arrays import Array
-from lsm_core.schema import Kind
+from lsm_core.schema import MOST_CLASSES, Kind
 from lsm_core.storage.cache import Cache, key_of
 
-MOST_CATEGORIES = 255
 _SURVEYED_CELLS = 2_000_000
 _STRIPS = 16
 _USUAL_MARKERS = (
@@ -131,7 +130,7 @@ def _guess_kind(values: Array, hint: str) -> Kind:
         in_radians = not whole and 3 < distinct[-1] < 6.3
         if distinct[-1] > 45 or in_radians:
             return "circular"
-    if not whole or len(distinct) > MOST_CATEGORIES:
+    if not whole or len(distinct) > MOST_CLASSES:
         return "continuous"
     if names.suggests_categories(hint):
         return "categorical"

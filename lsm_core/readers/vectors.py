@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-import re
 import warnings
 from collections import Counter
 from dataclasses import replace
@@ -13,28 +11,19 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from lsm_core.errors import AmbiguousFileError, LimitError, UnreadableFileError
+from lsm_core.errors import AmbiguousFileError, UnreadableFileError
 from lsm_core.readers import names
 from lsm_core.readers.coordinates import find_points, geometry_column
 from lsm_core.readers.crs import Target, is_degrees, normal_crs
 from lsm_core.readers.features import Features
+from lsm_core.readers.pointers import VECTOR_DRIVERS, check_vector, not_what_it_says
 from lsm_core.readers.sources import Source, form_of, sidecars_of
-from lsm_core.readers.tables import read_sheets
+from lsm_core.readers.tables import check_table_size, check_text_size, read_sheets
 from lsm_core.storage.cache import Cache
 
-MOST_FEATURES = 5_000_000
 # Google Earth saves its stock tour of world landmarks along with the user's places.
 _STOCK_LAYER = "sightseeing tour"
-# GDAL picks a driver by content, so a file must look like what its ending says, and not point at other files.
-_JSON = rb"(\xef\xbb\xbf)?\s*\{"
-_SIGNATURES = {
-    ".shp": rb"\0\0\x27\n",
-    ".gpkg": rb"SQLite format 3",
-    ".geojson": _JSON,
-    ".json": _JSON,
-    ".kml": rb".*<kml",
-}
-_POINTERS = re.compile(rb"<OGRVRT|<OGRWFS|WFS_Capabilities|gdal_streamed_alg", re.IGNORECASE)
+_TEXT_SUFFIXES = (".geojson", ".json", ".kml")
 _KML_STYLE_FIELDS = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
 
 
@@ -80,26 +69,18 @@ def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
                 f"{source.name}: a shapefile is several files, and its {' and '.join(sorted(missing))} is missing. "
                 "Add all its parts (.shp, .shx, .dbf, .prj), or a zip of them."
             )
-    layers, broken = (
-        {},
-        UnreadableFileError(
-            f"{source.name}: this file is damaged or not what its ending says. Export it again from your GIS as a "
-            "GeoPackage, or get a fresh copy."
-        ),
-    )
-    if dataset.is_file():
-        with dataset.open("rb") as file:
-            head = file.read(100_000)
-        if not re.match(_SIGNATURES.get(dataset.suffix.lower(), b"$^"), head, re.DOTALL) or _POINTERS.search(head):
-            raise broken
+    if dataset.suffix.lower() in _TEXT_SUFFIXES:
+        check_text_size(dataset, source.name)
+    check_vector(dataset, source.name)
+    layers = {}
     try:
-        if _SIGNATURES.get(dataset.suffix.lower()) == _JSON:
-            _refuse_linked_crs(dataset, source)
         with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on rings and types; shapes are repaired later.
             for name in [name for name, shape in pyogrio.list_layers(dataset) if shape]:
                 # Not `max_features`, for which pyogrio allocates that many rows of every field.
-                if pyogrio.read_info(dataset, layer=name, force_feature_count=True)["features"] > MOST_FEATURES:
-                    raise LimitError(f"{source.name}: it has over {MOST_FEATURES:,} features. Clip it to your area.")
+                info = pyogrio.read_info(dataset, layer=name, force_feature_count=True)
+                if info["driver"] not in VECTOR_DRIVERS:
+                    raise not_what_it_says(source.name)
+                check_table_size(info["features"], info["features"] * len(info["fields"]), source.name)
                 meta, _, shapes, columns = pyogrio.raw.read(dataset, layer=name, force_2d=True, datetime_as_string=True)
                 fields = pd.DataFrame(dict(zip(meta["fields"], columns, strict=True)), index=range(1, len(shapes) + 1))
                 layers[name] = Features(
@@ -108,24 +89,9 @@ def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
                     fields.drop(columns=_KML_STYLE_FIELDS, errors="ignore"),
                     normal_crs(meta["crs"], source.name),
                 )
-    except (DataSourceError, DataLayerError, UnicodeDecodeError, json.JSONDecodeError, RecursionError) as error:
-        raise broken from error
-    return {name: _without_false_degrees(features) for name, features in layers.items()}
-
-
-def _refuse_linked_crs(dataset: Path, source: Source) -> None:
-    """The GeoJSON of 2008 may give its CRS as a web address, which GDAL would fetch."""
-
-    def check(pairs: list[tuple[str, object]]) -> None:
-        members = [(key.lower().partition("\0")[0], value) for key, value in pairs]
-        kinds = [value.lower() for key, value in members if key == "type" and isinstance(value, str)]
-        if any(kind.startswith(("link", "url")) for kind in kinds) and "properties" in dict(members):
-            raise UnreadableFileError(
-                f"{source.name}: it gives its coordinate system as a web link, and links are not followed. Export it "
-                "again from your GIS as a GeoPackage."
-            )
-
-    json.loads(dataset.read_text("utf-8-sig", "replace"), object_pairs_hook=check, strict=False)
+    except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
+        raise not_what_it_says(source.name) from error
+    return {name: _without_false_degrees(layer) for name, layer in layers.items()}
 
 
 def _without_false_degrees(features: Features) -> Features:

@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from lsm_core.errors import InputError
 from lsm_core.runtime.progress import Progress, check_cancelled
 from lsm_core.runtime.threads import as_worker, map_in_order
@@ -76,8 +78,6 @@ def _unwrap(parcel: _Parcel) -> Any:
 
 
 def _call(function: Callable[[Any], Output], item: _Parcel) -> Output:
-    from threadpoolctl import threadpool_limits
-
     as_worker()
     threadpool_limits(1, "blas")
     return function(item.content)

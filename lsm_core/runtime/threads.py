@@ -5,10 +5,14 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
 from typing import TypeVar
 
-from lsm_core.runtime.progress import SILENT, Progress, check_cancelled
+from threadpoolctl import threadpool_limits
+
+from lsm_core.runtime.limits import setting
+from lsm_core.runtime.progress import SILENT, Progress, cancellable, check_cancelled
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")
@@ -16,6 +20,34 @@ Output = TypeVar("Output")
 # Each thread holds a block, so the cap bounds memory on very large machines.
 _MOST_THREADS = 16
 _thread = threading.local()
+
+
+class _OneBlasThread:
+    """The setting belongs to the process, so it is undone only when the last piece of work has ended."""
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._undo = threading.Lock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._undo.enter_context(threadpool_limits(1, "blas"))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._undo.close()
+
+
+_one_blas_thread = _OneBlasThread()
+
+
+@contextmanager
+def working(progress: Progress) -> Iterator[None]:
+    """A sum that BLAS splits over threads rounds differently with their number, so only our own threads are used."""
+    with _one_blas_thread, cancellable(progress):
+        yield
 
 
 def as_worker() -> None:
@@ -26,7 +58,7 @@ def as_worker() -> None:
 def thread_count() -> int:
     if getattr(_thread, "is_worker", False):
         return 1
-    return max(1, int(os.environ.get("LSM_THREADS") or min(os.cpu_count() or 1, _MOST_THREADS)))
+    return max(1, int(setting("LSM_THREADS", min(os.cpu_count() or 1, _MOST_THREADS))))
 
 
 def map_in_order(

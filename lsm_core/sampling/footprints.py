@@ -3,16 +3,17 @@
 import numpy as np
 import shapely
 
-from lsm_core.factors.grid import Grid
+from lsm_core.factors.grid import Grid, check_covered
 from lsm_core.runtime.arrays import Array, ranges_of
 
 _CELLS_AT_ONCE = 2_000_000
 _SOURCE_SHARE = 1 / 3
 
 
-def covered_cells(geometry: Array, grid: Grid, centre_only: bool = False) -> tuple[Array, Array]:
+def covered_cells(geometry: Array, grid: Grid, name: str, centre_only: bool = False) -> tuple[Array, Array]:
     """Pairs of a feature's index and a cell, sorted. A feature that touches the grid gets at least one cell."""
     dimensions = shapely.get_dimensions(geometry) * (not centre_only)
+    check_covered(_span(geometry[dimensions > 0], grid), name)
     owners, cells = [np.empty(0, int)], [np.empty(0, int)]
     for dimension, cover in ((1, _line_cells), (2, _polygon_cells)):
         rows = np.flatnonzero(dimensions == dimension)
@@ -26,6 +27,12 @@ def covered_cells(geometry: Array, grid: Grid, centre_only: bool = False) -> tup
         np.concatenate([*owners, rest[central >= 0]]) * grid.size + np.concatenate([*cells, central[central >= 0]])
     )
     return pairs // grid.size, pairs % grid.size
+
+
+def _span(shapes: Array, grid: Grid) -> float:
+    """About how many cells the shapes cover, found without listing them."""
+    inside = shapely.clip_by_rect(shapes, *grid.bounds)
+    return float(shapely.area(inside).sum() / grid.cell_size**2 + shapely.length(inside).sum() / grid.cell_size)
 
 
 def _central_cells(geometry: Array, grid: Grid) -> Array:

@@ -102,7 +102,7 @@ def _locate(library: FactorLibrary, spec: InventorySpec, source: Source, folder:
             stable,
             read_places(library.sources.find(spec.stable), library.cache, target).settled().placed(target).geometry,
         )
-    owners, cells = covered_cells(features.geometry, grid, centre_only=spec.cells == "centre")
+    owners, cells = covered_cells(features.geometry, grid, source.name, centre_only=spec.cells == "centre")
     if spec.cells == "source":
         top = in_source_area(owners, library.layers(_elevation(library))[0].take(cells))
         owners, cells = owners[top], cells[top]
@@ -113,7 +113,7 @@ def _locate(library: FactorLibrary, spec: InventorySpec, source: Source, folder:
     number[rows] = np.arange(len(rows))
     order = np.lexsort((cells, number[owners]))
     years = parse_years(features.column(spec.date, "date").tolist()) if spec.date else np.full(len(features), np.nan)
-    stable_cells = np.unique(covered_cells(stable, grid)[1])
+    stable_cells = np.unique(covered_cells(stable, grid, spec.stable or source.name)[1])
     np.savez(
         folder / "cells.npz", owners=number[owners][order], cells=cells[order], years=years[rows], stable=stable_cells
     )

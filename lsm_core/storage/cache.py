@@ -6,22 +6,28 @@ import json
 import os
 import shutil
 import time
+import zlib
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from lsm_core.storage.files import UNFINISHED, new_folder, read_json
+import psutil
+
+from lsm_core.errors import LimitError, UnreadableFileError
+from lsm_core.runtime.limits import MB, size_text
+from lsm_core.storage.files import IN_USE_SECONDS, discard, discard_abandoned, files_in, new_folder, read_json, size_of
 
 # Raise this when a change to the code alters what a key yields.
 REVISION = 1
-_LIMIT_GB = 20
-_IN_USE_SECONDS = 3600
-_TIDY_SECONDS = 600
+# No job on a server runs longer than this, so what was last used earlier is not in use.
+LONGEST_JOB_SECONDS = 600
 _MANIFEST = "entry.json"
 _SMALL_FILE = 256 * 1024
 # File times are coarse, so a file this fresh could change again and keep its time.
 _SETTLE_SECONDS = 2
+_started = cache(psutil.boot_time)
 
 
 def key_of(*parts: object) -> str:
@@ -36,67 +42,118 @@ class Entry:
 
 @dataclass(frozen=True)
 class Cache:
+    """`quota` is the most bytes that the workspace round it may hold."""
+
     folder: Path
+    quota: float | None = None
+    _sources: dict[Path, tuple[tuple[int, ...], str]] = field(default_factory=dict, compare=False, repr=False)
 
     def entry(self, key: str, build: Callable[[Path], dict[str, Any]]) -> Entry:
         """The entry for `key`. If it is absent or damaged, `build` fills a folder and returns facts to keep with it."""
         if found := self.find(key):
             return found
         folder = self.folder / key
-        is_damaged = folder.exists()
-        with new_folder(folder) as draft:
-            facts = build(draft)
-            sizes = {path.relative_to(draft).as_posix(): path.stat().st_size for path in _files_in(draft)}
-            (draft / _MANIFEST).write_text(json.dumps({"facts": facts, "sizes": sizes}), encoding="utf-8")
-            if is_damaged and not self.find(key):
-                shutil.rmtree(folder, ignore_errors=True)
-        return Entry(folder, read_json(folder / _MANIFEST)["facts"])
+        with new_folder(folder, durable=False) as draft:
+            facts = json.loads(json.dumps(build(draft)))
+            self._check_sources()
+            files = {
+                path.relative_to(draft).as_posix(): [path.stat().st_size, _checksum(path)] for path in files_in(draft)
+            }
+            manifest = {"facts": facts, "files": files, "seal": key_of(facts, files)}
+            (draft / _MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
+            if folder.exists() and not self.find(key):
+                discard(folder)
+        return Entry(folder, facts)
 
     def find(self, key: str) -> Entry | None:
+        """Files are read in full if they were touched, or the computer restarted, since they were last found sound."""
         folder = self.folder / key
         try:
-            manifest = read_json(folder / _MANIFEST)
-            if any((folder / name).stat().st_size != size for name, size in manifest["sizes"].items()):
+            manifest, checked = read_json(folder / _MANIFEST), (folder / _MANIFEST).stat().st_mtime
+            statuses = {name: (folder / name).stat() for name in manifest["files"]}
+            doubted = checked < max([_started(), *(status.st_mtime for status in statuses.values())])
+            if manifest["seal"] != key_of(manifest["facts"], manifest["files"]) or any(
+                statuses[name].st_size != size or (doubted and _checksum(folder / name) != checksum)
+                for name, (size, checksum) in manifest["files"].items()
+            ):
                 return None
-            os.utime(folder)
+            for used in (folder, folder / _MANIFEST) if doubted else (folder,):
+                os.utime(used)
             return Entry(folder, manifest["facts"])
-        except (OSError, ValueError, KeyError):
+        except (OSError, ValueError, KeyError, TypeError):
             return None
 
-    def tidy(self) -> None:
-        """Delete what a killed process left, and the entries used longest ago until the rest fit in LSM_CACHE_GB.
+    def require_room(self, size: float) -> None:
+        """Refuse to start on `size` more bytes that would fill the disk or pass the quota."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if self.quota is not None and (excess := size_of(self.folder.parent) + size - self.quota) > 0:
+            self.trim(size_of(self.folder) - excess, LONGEST_JOB_SECONDS)
+            if size_of(self.folder.parent) + size > self.quota:
+                raise LimitError(
+                    f"Your space on this server holds {size_text(self.quota)}, and it is full. Delete a study or a "
+                    "scenario, or set a larger cell size. Earlier work is intact."
+                )
+        if size > (free := shutil.disk_usage(self.folder).free):
+            raise LimitError(
+                f"The disk is too full: the next step needs {size_text(size)}, and {size_text(free)} is free. Free "
+                "some space, point LSM_HOME at a larger disk, or set a larger cell size. Earlier work is intact."
+            )
 
-        Nothing used in the last hour is touched, since another process may be working with it.
-        """
-        stamp, now = self.folder / "tidied", time.time()
-        with contextlib.suppress(OSError):  # Another process may be tidying too.
-            if stamp.exists() and now - stamp.stat().st_mtime < _TIDY_SECONDS:
-                return
-            stamp.touch()
-            room = float(os.environ.get("LSM_CACHE_GB") or _LIMIT_GB) * 1e9
-            for folder in sorted(filter(Path.is_dir, self.folder.iterdir()), key=lambda path: -path.stat().st_mtime):
-                files = [file.stat() for file in _files_in(folder)]
-                size = sum(file.st_size for file in files)
-                idle = now - max([folder.stat().st_mtime, *(file.st_mtime for file in files)]) > _IN_USE_SECONDS
-                if idle and (size > room or folder.name.startswith(UNFINISHED)):
-                    shutil.rmtree(folder, ignore_errors=True)
+    def trim(self, room: float, in_use_seconds: float = IN_USE_SECONDS) -> None:
+        """Delete the entries used longest ago until the rest fit in `room` bytes, sparing those in use."""
+        discard_abandoned(self.folder)
+        with contextlib.suppress(OSError):  # Another process may be trimming too.
+            for folder in sorted(self._entries(), key=lambda path: -path.stat().st_mtime):
+                size = size_of(folder)
+                if size > room and time.time() - folder.stat().st_mtime > in_use_seconds:
+                    discard(folder)
                 else:
                     room -= size
+
+    def release(self) -> None:
+        """Count every entry as unused, until it is next asked for."""
+        for folder in self._entries():
+            with contextlib.suppress(OSError):
+                os.utime(folder, (0, 0))
+
+    def _entries(self) -> list[Path]:
+        return [folder for folder in self.folder.glob("[!.]*") if folder.is_dir()]
 
     def digest(self, path: Path) -> str:
         """A hash of the file's bytes. That of a large file is remembered until the file is touched."""
         status = path.stat()
         changed = max(status.st_mtime, status.st_ctime)
         if status.st_size < _SMALL_FILE or 0 <= time.time() - changed < _SETTLE_SECONDS:
-            return _hash_of(path)
-        key = key_of("digest", path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-        return str(self.entry(key, lambda _: {"digest": _hash_of(path)}).facts["digest"])
+            digest = _hash_of(path)
+        else:
+            key = key_of("digest", path.resolve(), *_signature(status))
+            digest = Cache(self.folder).entry(key, lambda _: {"digest": _hash_of(path)}).facts["digest"]
+        self._sources[path] = _signature(status), digest
+        return digest
+
+    def _check_sources(self) -> None:
+        """Keys hold the content that files had when they were hashed, so nothing read from later content is kept."""
+        for path, (signature, digest) in list(self._sources.items()):
+            # A file that is gone cannot have been misread.
+            with contextlib.suppress(FileNotFoundError):
+                if (now := _signature(path.stat())) != signature:
+                    if _hash_of(path) != digest:
+                        raise UnreadableFileError(f"{path.name}: it changed while it was in use. Run this again.")
+                    self._sources[path] = now, digest
 
 
-def _files_in(folder: Path) -> list[Path]:
-    return [path for path in folder.rglob("*") if path.is_file()]
+def _signature(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def _hash_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _checksum(path: Path) -> int:
+    total = 0
+    with path.open("rb") as file:
+        while piece := file.read(MB):
+            total = zlib.crc32(piece, total)
+    return total

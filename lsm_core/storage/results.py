@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
 import secrets
-import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,15 +17,21 @@ from typing import Any
 import numpy as np
 
 from lsm_core.runtime.arrays import Array
-from lsm_core.storage.files import new_file, new_folder, read_json
+from lsm_core.storage.files import IN_USE_SECONDS, discard, discard_abandoned, new_folder, read_stored
+from lsm_core.storage.outputs import save_together
 
 SUSCEPTIBILITY = "susceptibility.tif"
 ZONES = "zones.tif"
 INDEX = "index.tif"
+OUTSIDE = "outside.tif"
 METRICS = "metrics.json"
 DETAILS = "details.json"
-# A replaced result stays this long, since a script or another tab may still be using it.
-_GRACE_SECONDS = 3600
+_SAVED = (SUSCEPTIBILITY, ZONES, INDEX, OUTSIDE, METRICS)
+
+
+def save_maps(source: Path, folder: Path) -> Path:
+    present = {name: source / name for name in _SAVED if name in (SUSCEPTIBILITY, ZONES) or (source / name).is_file()}
+    return save_together(present, folder, _SAVED[::-1])
 
 
 @dataclass(frozen=True)
@@ -36,17 +42,25 @@ class Result:
 
     @cached_property
     def metrics(self) -> dict[str, Any]:
-        return dict(read_json(self.folder / METRICS))
+        return read_stored(self.folder / METRICS)
 
     @cached_property
     def details(self) -> dict[str, Any]:
         """What the method learned, and the fingerprint of the inputs."""
-        return dict(read_json(self.folder / DETAILS))
+        return read_stored(self.folder / DETAILS)
 
     @property
     def auc(self) -> float | None:
         """The AUC in spatial cross-validation, or None if the run was not validated."""
         return self.metrics.get("auc")
+
+    def is_whole(self) -> bool:
+        try:
+            return bool(self.metrics and self.details) and all(
+                (self.folder / name).is_file() for name in (SUSCEPTIBILITY, ZONES)
+            )
+        except (OSError, ValueError):
+            return False
 
     def arrays(self, name: str) -> dict[str, Array] | None:
         file = self.folder / f"{name}.npz"
@@ -57,17 +71,7 @@ class Result:
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Copy the maps and `metrics.json` into `folder`."""
-        target = Path(folder)
-        # An earlier run's metrics.json goes first and the new one comes last, so none stands beside the wrong maps.
-        earlier = (target / METRICS).read_bytes() if (target / METRICS).is_file() else b""
-        if f'"{INDEX}"'.encode() in earlier:
-            (target / INDEX).unlink(missing_ok=True)
-        (target / METRICS).unlink(missing_ok=True)
-        for name in (SUSCEPTIBILITY, ZONES, INDEX, METRICS):
-            if (self.folder / name).is_file():
-                with new_file(target / name) as draft:
-                    shutil.copyfile(self.folder / name, draft)
-        return target
+        return save_maps(self.folder, Path(folder))
 
 
 @dataclass(frozen=True)
@@ -76,21 +80,32 @@ class ResultStore:
 
     folder: Path
 
-    def history(self, scenario: str) -> list[Result]:
+    def _runs(self, scenario: str) -> list[Path]:
         """Newest first."""
-        return [Result(file.parent) for file in sorted((self.folder / scenario).glob(f"[!.]*/{METRICS}"), reverse=True)]
+        return sorted((self.folder / scenario).glob("[0-9]*-*"), reverse=True)
+
+    def latest(self, scenario: str) -> Result | None:
+        return next(filter(Result.is_whole, map(Result, self._runs(scenario))), None)
 
     @contextmanager
     def adding(self, scenario: str) -> Iterator[tuple[Path, Result]]:
         """Yield a folder to fill, and the result that it becomes once the block has ended well."""
-        earlier = self.history(scenario)
-        number = int(earlier[0].folder.name.split("-")[0]) + 1 if earlier else 1
+        earlier = self._runs(scenario)
+        number = int(earlier[0].name.split("-")[0]) + 1 if earlier else 1
         result = Result(self.folder / scenario / f"{number:06d}-{secrets.token_hex(4)}")
         with new_folder(result.folder) as draft:
             yield draft, result
-        for replacement, replaced in pairwise(earlier):
-            if replacement.folder.exists() and time.time() - replacement.folder.stat().st_mtime > _GRACE_SECONDS:
-                shutil.rmtree(replaced.folder, ignore_errors=True)
+
+    def tidy(self, in_use_seconds: float = IN_USE_SECONDS) -> None:
+        """Delete replaced results. Each stays a while, since a script or another tab may still be using it."""
+        discard_abandoned(self.folder)
+        for scenario in self.folder.glob("[!.]*"):
+            discard_abandoned(scenario)
+            runs = self._runs(scenario.name)
+            for replacement, replaced in reversed(list(pairwise(runs))):
+                with contextlib.suppress(OSError):
+                    if time.time() - replacement.stat().st_mtime > in_use_seconds:
+                        discard(replaced)
 
     def delete(self, scenario: str) -> None:
-        shutil.rmtree(self.folder / scenario, ignore_errors=True)
+        discard(self.folder / scenario)

@@ -8,16 +8,19 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from lsm_core.errors import StudyFileError
-from lsm_core.schema import FORMAT, StudySpec, checked
-from lsm_core.storage.files import read_text, write_text
+from lsm_core.errors import LimitError, StudyFileError
+from lsm_core.runtime.limits import MB, size_text
+from lsm_core.schema import StudySpec, checked
+from lsm_core.storage import comments
+from lsm_core.storage.files import check_format, read_text, write_text
 
 STUDY_FILE = "study.toml"
 Document = dict[str, Any]
+_MOST_BYTES = 1 * MB
 
 
 def read_study(path: Path) -> StudySpec:
-    return spec_of(_parse(path), path)
+    return spec_of(_parse(_text_of(path), path), path)
 
 
 def write_study(path: Path, document: Document) -> None:
@@ -26,34 +29,46 @@ def write_study(path: Path, document: Document) -> None:
 
 
 @contextmanager
-def editing(path: Path, lock: Path) -> Iterator[Document]:
-    """Yield the file as it is now, and save it if the edit leaves it valid. Comments and other edits are kept."""
-    from filelock import FileLock
+def editing(path: Path) -> Iterator[Document]:
+    """Yield the file as it is now, and save it if the edit leaves it valid. Comments are kept."""
+    original = _text_of(path)
+    _parse(original, path)  # So that a fault is given its true line.
+    bare, above = comments.lifted(original)
+    document = _parse(bare, path)
+    yield document
+    text = comments.restored(tomlkit.dumps(document), above, original)
+    spec_of(_parse(text, path), path)
+    if _text_of(path) != original:
+        raise StudyFileError(f"{path}: another program changed it just now, so your change was not saved. Try again.")
+    write_text(path, text)
 
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(lock):
-        document = _parse(path)
-        yield document
-        write_study(path, document)
+
+def table_of(document: Document, *names: str) -> dict[str, Any]:
+    """A table that a page showed, and that may have gone since."""
+    for name in names:
+        if name not in document:
+            raise StudyFileError(f'"{name}" has been removed from the study, perhaps in another tab. Reload the page.')
+        document = document[name]
+    return document
 
 
-def _parse(path: Path) -> Document:
+def _text_of(path: Path) -> str:
     if not path.is_file():
         raise StudyFileError(f"{path}: there is no study file here. Check the path, or make one with `lsm init`.")
-    text = read_text(path)
+    if path.stat().st_size > _MOST_BYTES:
+        raise LimitError(f"{path}: a study file can be at most {size_text(_MOST_BYTES)}. Check that this is one.")
+    return read_text(path)
+
+
+def _parse(text: str, path: Path) -> Document:
     try:
         return tomlkit.parse(text)
-    except TOMLKitError as error:
+    except (TOMLKitError, RecursionError) as error:
         advice = "Write paths with / in place of \\." if "\\" in text else 'Mend that line; text goes in "quotes".'
         raise StudyFileError(f"{path}: not valid TOML. {str(error).rstrip('.')}. {advice}") from None
 
 
 def spec_of(document: Document, path: Path) -> StudySpec:
     plain = tomlkit.item(document).unwrap()
-    version = plain.get("format", FORMAT)
-    if isinstance(version, int) and version > FORMAT:
-        raise StudyFileError(
-            f"{path}: this study has format {version}, from a newer LSM Workbench; this one reads format {FORMAT}. "
-            "Upgrade LSM Workbench to open it."
-        )
+    check_format(plain, path)
     return checked(StudySpec, plain, str(path))

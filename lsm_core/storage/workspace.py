@@ -2,22 +2,33 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 import secrets
 import shutil
+import time
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
 import platformdirs
 
 from lsm_core.errors import InputError
+from lsm_core.runtime.limits import setting
 from lsm_core.schema import FORMAT
+from lsm_core.storage.arrivals import DATA_FOLDER, arrivals, move_in
 from lsm_core.storage.cache import Cache, key_of
-from lsm_core.storage.files import new_folder, read_json, write_json
+from lsm_core.storage.files import IN_USE_SECONDS, discard, discard_abandoned, new_folder, read_stored, write_json
+from lsm_core.storage.results import ResultStore
 from lsm_core.storage.study_file import STUDY_FILE, write_study
 
+_CACHE_GB = 20
+_TIDY_SECONDS = 600
+_ORPHAN_SECONDS = 30 * 86400
+_VISITOR_IN_USE_SECONDS = 60
+_NEW_STUDY_BYTES = 2**16
+_ORIGIN = "origin.json"
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the app and the example inside the package; a checkout has them beside it.
 BUNDLE = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
@@ -38,7 +49,10 @@ def folder_name(text: str) -> str:
 
 @dataclass(frozen=True)
 class Workspace:
+    """A visitor's workspace on a server has a `quota` in bytes, and its studies can name only their own files."""
+
     folder: Path
+    quota: float | None = None
 
     @staticmethod
     def default() -> Workspace:
@@ -46,19 +60,18 @@ class Workspace:
         return Workspace(Path(home).expanduser().resolve())
 
     @property
-    def cache(self) -> Cache:
-        return Cache(self.folder / "cache")
+    def is_visitors(self) -> bool:
+        return self.quota is not None
 
-    @cached_property
-    def token(self) -> str:
-        """An unguessable name for this workspace in URLs."""
-        return str(self.cache.entry("token", lambda _: {"token": secrets.token_urlsafe(18)}).facts["token"])
+    @property
+    def cache(self) -> Cache:
+        return Cache(self.folder / "cache", self.quota)
 
     @property
     def scheduler(self) -> str:
         """The dashboard's Dask scheduler. It is never part of a study, which may have come from someone else."""
         file = self.folder / "settings.json"
-        return str(read_json(file)["scheduler"]) if file.is_file() else ""
+        return str(read_stored(file)["scheduler"]) if file.is_file() and not self.is_visitors else ""
 
     def set_scheduler(self, address: str) -> None:
         write_json(self.folder / "settings.json", {"format": FORMAT, "scheduler": address})
@@ -70,12 +83,22 @@ class Workspace:
         """A short name for a study, which for the workspace's own survives a move of the workspace."""
         return study_file.parent.name if self.owns(study_file) else "linked-" + key_of(study_file)[:12]
 
-    def results_folder(self, study_file: Path) -> Path:
+    def results(self, study_file: Path) -> ResultStore:
         """Outside the study's folder, which may be read-only."""
-        return self.folder / "results" / self.study_key(study_file)
+        return ResultStore(self.folder / "results" / self.study_key(study_file))
 
-    def lock_file(self, study_file: Path) -> Path:
-        return self.folder / "locks" / f"{self.study_key(study_file)}.lock"
+    def locked(self, study_file: Path | None = None) -> AbstractContextManager[object]:
+        """Keeps other tabs and processes from changing a study, or else the list of studies."""
+        from filelock import FileLock
+
+        (self.folder / "locks").mkdir(parents=True, exist_ok=True)
+        return FileLock(self.folder / "locks" / f"{self.study_key(study_file) if study_file else 'studies'}.lock")
+
+    def finish_uploads(self, study_file: Path) -> None:
+        if arrivals(study_file.parent):
+            with self.locked(study_file):
+                for arrival in arrivals(study_file.parent):
+                    move_in(arrival)
 
     def studies(self) -> dict[str, Path]:
         """Study files by key, the last opened first. Those elsewhere on the machine are listed once opened."""
@@ -84,10 +107,11 @@ class Workspace:
 
     def recent(self) -> list[Path]:
         file = self.folder / "recent.json"
-        return [self.folder / path for path in read_json(file)["studies"]] if file.is_file() else []
+        return [self.folder / path for path in read_stored(file)["studies"]] if file.is_file() else []
 
     def remember(self, study_file: Path) -> None:
-        self._write_recent([file for file in dict.fromkeys([study_file, *self.recent()]) if file.is_file()])
+        with self.locked():
+            self._write_recent(list(dict.fromkeys([study_file, *self.recent()])))
 
     def _write_recent(self, files: list[Path]) -> None:
         paths = [str(file.relative_to(self.folder) if self.owns(file) else file) for file in files]
@@ -95,16 +119,54 @@ class Workspace:
 
     def forget(self, study_file: Path) -> None:
         """Delete a study's results, and its folder if that is the workspace's own. Other files are never touched."""
-        self._write_recent([file for file in self.recent() if file != study_file])
-        shutil.rmtree(self.results_folder(study_file), ignore_errors=True)
         if self.owns(study_file):
-            study_file.unlink()
-            shutil.rmtree(study_file.parent, ignore_errors=True)
+            discard(study_file.parent)
+        discard(self.results(study_file).folder)
+        with self.locked():
+            self._write_recent([file for file in self.recent() if file != study_file])
+        self.release_room()
+
+    def release_room(self) -> None:
+        """After a deletion, let what was cached for it make way within the quota."""
+        if self.is_visitors:
+            self.cache.release()
+
+    def tidy_after(self, study_file: Path) -> None:
+        """After a run, delete what can be made again or is no longer wanted. A failure here spoils no result."""
+        room, stamp = setting("LSM_CACHE_GB", _CACHE_GB) * 1e9, self.folder / "cache" / ".tidied"
+        with contextlib.suppress(OSError):
+            own = self.results(study_file)
+            own.tidy(_VISITOR_IN_USE_SECONDS if self.is_visitors else IN_USE_SECONDS)
+            if not self.owns(study_file) and not (own.folder / _ORIGIN).exists():
+                write_json(own.folder / _ORIGIN, {"format": FORMAT, "study": str(study_file)})
+            if stamp.exists() and time.time() - stamp.stat().st_mtime < _TIDY_SECONDS:
+                return
+            stamp.touch()
+            self.cache.trim(room)
+            for folder in (
+                self.folder / "results",
+                self.folder / "studies",
+                *self.folder.glob(f"studies/*/{DATA_FOLDER}"),
+            ):
+                discard_abandoned(folder)
+            for folder in self.folder.glob("results/[!.]*"):
+                if self._is_orphan(folder):
+                    discard(folder)
+                ResultStore(folder).tidy()
+
+    def _is_orphan(self, results: Path) -> bool:
+        """Results of long ago, from a study that is gone and was never opened in the dashboard."""
+        if not (results / _ORIGIN).is_file():
+            return False
+        study_file = Path(read_stored(results / _ORIGIN)["study"])
+        age = time.time() - max(path.stat().st_mtime for path in results.iterdir())
+        return age > _ORPHAN_SECONDS and not study_file.exists() and study_file not in self.recent()
 
     def unused_folder(self, name: str) -> Path:
         return self.folder / "studies" / f"{folder_name(name) or 'study'}-{secrets.token_hex(3)}"
 
     def new_study(self, name: str) -> Path:
+        self.cache.require_room(_NEW_STUDY_BYTES)
         folder = self.unused_folder(name)
         with new_folder(folder) as draft:
             write_study(draft / STUDY_FILE, {"format": FORMAT, "name": name})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,19 +12,16 @@ import numpy as np
 from lsm_core.errors import StudyFileError, nearest_hint
 from lsm_core.factors.grid import Grid
 from lsm_core.factors.standing_in import standing_in
-from lsm_core.mapping.geotiff import new_geotiff, write_block
+from lsm_core.mapping.geotiff import map_bytes, new_geotiff, write_block
 from lsm_core.mapping.scoring import write_maps
 from lsm_core.runtime.progress import SILENT, Progress
-from lsm_core.runtime.threads import map_in_order
+from lsm_core.runtime.threads import map_in_order, working
 from lsm_core.storage.cache import key_of
-from lsm_core.storage.files import new_file
-from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
+from lsm_core.storage.results import OUTSIDE, save_maps
 from lsm_core.study.insight import Insight
-from lsm_core.study.preparing import working
 from lsm_core.study.running import WHAT_IT_SHOWS
 from lsm_core.study.study import Study
 
-OUTSIDE = "outside.tif"
 UNTESTED = "No landslide of this area has tested the model, so its accuracy here is unknown."
 _SAME_CELLS = 0.15
 
@@ -39,10 +35,7 @@ class Applied:
     outside_share: float
 
     def save(self, folder: Path) -> Path:
-        for name in (SUSCEPTIBILITY, ZONES, OUTSIDE):
-            with new_file(folder / name) as draft:
-                shutil.copyfile(self.folder / name, draft)
-        return folder
+        return save_maps(self.folder, folder)
 
 
 def apply_to(
@@ -65,6 +58,7 @@ def apply_to(
     stack = standing_in(library.stack(theirs, progress.part(0, 0.4)), refit.stack.factors, library.cache)
 
     def build(folder: Path) -> dict[str, Any]:
+        library.cache.require_room(map_bytes(stack.grid))
         remark = f"{'Synthetic data. ' * refit.prepared.study.spec.synthetic}{WHAT_IT_SHOWS} {UNTESTED}"
         cells = write_maps(stack, refit.fitted, folder, None, remark, progress.part(0.4, 0.7, "Drawing the map")).sum()
         windows, outside = stack.grid.blocks(), 0.0

@@ -12,9 +12,10 @@ from lsm_core.evaluation.held_out import HeldOut
 from lsm_core.evaluation.roc import Roc
 from lsm_core.mapping.fitted import Fitted
 from lsm_core.runtime.progress import SILENT, Progress
+from lsm_core.runtime.threads import working
 from lsm_core.sampling.samples import Cells, Samples
 from lsm_core.schema import InventorySpec
-from lsm_core.study.preparing import Prepared, working
+from lsm_core.study.preparing import Prepared
 
 _EASY_SHARE = 0.2
 

@@ -9,7 +9,8 @@ from lsm_core.evaluation.held_out import HeldOut
 from lsm_core.evaluation.learning_curve import LearningCurve, learning_curve
 from lsm_core.evaluation.search import Searched
 from lsm_core.runtime.progress import SILENT, Progress
-from lsm_core.study.preparing import prepare, working
+from lsm_core.runtime.threads import working
+from lsm_core.study.preparing import prepare
 from lsm_core.study.study import Scenario, Study
 
 

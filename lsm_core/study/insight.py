@@ -15,9 +15,9 @@ from lsm_core.mapping.fitted import Fitted
 from lsm_core.methods.groups import GroupModel
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import SILENT, Progress
-from lsm_core.runtime.threads import map_in_order
+from lsm_core.runtime.threads import map_in_order, working
 from lsm_core.storage.cache import key_of
-from lsm_core.study.preparing import Prepared, prepare, working
+from lsm_core.study.preparing import Prepared, prepare
 from lsm_core.study.study import Study
 
 

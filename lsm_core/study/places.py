@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from lsm_core.errors import LimitError
-from lsm_core.factors.grid import Window, widened
+from lsm_core.factors.grid import Window, check_reach, widened
 from lsm_core.factors.layers import Layer
 from lsm_core.mapping.fitted import ZONE_NAMES
 from lsm_core.readers.features import Features
@@ -23,7 +22,6 @@ from lsm_core.study.outcomes import Outcome
 from lsm_core.study.study import Study
 
 RUNOUT = "Runout is not modelled: a landslide from farther away, or down a channel, can still reach a place."
-_MOST_REACH_CELLS = 500
 
 
 @dataclass(frozen=True)
@@ -40,21 +38,13 @@ def rate_places(
 ) -> RatedPlaces:
     """A place takes the worst of its cells. Upslope is all ground within `reach` metres that is at least as high."""
     library, grid = study.library, outcome.grid
-    if reach > _MOST_REACH_CELLS * grid.cell_size:
-        raise LimitError(
-            f"The reach can be at most {_MOST_REACH_CELLS} cells, here {_MOST_REACH_CELLS * grid.cell_size:,.0f} "
-            "m. Shorten it."
-        )
+    check_reach(reach / grid.cell_size, grid, "The reach")
     features = library.features(source)
     heights = library.layers(library.plan.elevation)[0] if library.plan.elevation else None
-    owners, cells = covered_cells(features.geometry, grid)
+    owners, cells = covered_cells(features.geometry, grid, source.name)
     if features.shape == "polygon":  # A wall may stand on a cell whose centre is outside the house.
-        rims = covered_cells(
-            shapely.boundary(
-                features.geometry[(rows := np.flatnonzero(shapely.get_dimensions(features.geometry) == 2))]
-            ),
-            grid,
-        )
+        rows = np.flatnonzero(shapely.get_dimensions(features.geometry) == 2)
+        rims = covered_cells(shapely.boundary(features.geometry[rows]), grid, source.name)
         owners, cells = np.append(owners, rows[rims[0]]), np.append(cells, rims[1])
     worst = np.full((4, len(features)), np.nan)
     row, column = np.divmod(cells, grid.width)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from lsm_core.errors import UnusableDataError
 from lsm_core.evaluation.cross_validation import Split, cross_validate
@@ -18,18 +16,11 @@ from lsm_core.factors.stack import Stack
 from lsm_core.factors.standing_in import standing_in
 from lsm_core.mapping.fitted import Fitted
 from lsm_core.methods.base import Method
-from lsm_core.runtime.progress import SILENT, Progress, cancellable
+from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.sampling.samples import Drawn, Samples, constant_factors, draw_samples
 from lsm_core.study.study import Scenario, Study
 
 _REMEMBERED_SUBSETS = 64
-
-
-@contextmanager
-def working(progress: Progress) -> Iterator[None]:
-    """A sum that BLAS splits over threads rounds differently with their number, so only our own threads are used."""
-    with threadpool_limits(1, "blas"), cancellable(progress):
-        yield
 
 
 @dataclass(frozen=True)

@@ -14,14 +14,16 @@ from lsm_core.evaluation.held_out import HeldOut
 from lsm_core.factors.stack import Stack
 from lsm_core.factors.table import Table
 from lsm_core.mapping.fitted import ZONE_NAMES, Fitted, zone_totals
+from lsm_core.mapping.geotiff import map_bytes
 from lsm_core.mapping.scoring import write_maps
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import Progress
+from lsm_core.runtime.threads import working
 from lsm_core.sampling.ground import sample_cells
 from lsm_core.schema import FORMAT
 from lsm_core.storage.files import write_json
 from lsm_core.storage.results import DETAILS, INDEX, METRICS, Result
-from lsm_core.study.preparing import Prepared, prepare, working
+from lsm_core.study.preparing import Prepared, prepare
 from lsm_core.study.study import Scenario, Study
 
 WHAT_IT_SHOWS = "Ranks the ground by where landslides tend to start. It does not say how far they run, nor when."
@@ -38,6 +40,7 @@ def run_scenario(study: Study, scenario: Scenario, validate: bool, index: bool, 
             prepared.fit, prepared.samples, split, progress.part(0.4, 0.7, "Testing on held-out regions")
         )
         stack = prepared.map_stack(chosen)
+        study.library.cache.require_room(map_bytes(stack.grid))
         with study.results.adding(scenario.name) as (folder, result):
             remark = f"{'Synthetic data. ' * study.spec.synthetic}{scenario.method.title}. {WHAT_IT_SHOWS}"
             index_name = scenario.method.index_name if index else None

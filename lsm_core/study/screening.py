@@ -17,8 +17,8 @@ from lsm_core.methods.gam import Gam, GamOptions
 from lsm_core.methods.ratings import class_totals
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import SILENT, Progress
+from lsm_core.runtime.threads import working
 from lsm_core.sampling.samples import Drawn, constant_factors, draw_samples
-from lsm_core.study.preparing import working
 from lsm_core.study.study import Study
 
 # Real factors seldom pass 0.85 alone; one that was made from the inventory does.

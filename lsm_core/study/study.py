@@ -22,9 +22,9 @@ from lsm_core.runtime.cluster import using_scheduler
 from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.sampling.folds import Regions, make_regions
 from lsm_core.sampling.landslides import Landslides, inventory_key, load_landslides
-from lsm_core.schema import InventorySpec, ScenarioSpec, checked
+from lsm_core.schema import InventorySpec, ScenarioSpec, StudySpec, checked
 from lsm_core.storage.cache import key_of
-from lsm_core.storage.results import Result, ResultStore
+from lsm_core.storage.results import Result
 from lsm_core.storage.study_file import STUDY_FILE, Document, editing, read_study
 from lsm_core.storage.workspace import Workspace
 
@@ -47,14 +47,22 @@ class Scenario:
 class Study:
     """The study as its file stood when it was opened. Open it again to see later edits."""
 
-    def __init__(self, path: str | PathLike[str], workspace: Workspace | None = None) -> None:
+    def __init__(
+        self, path: str | PathLike[str], workspace: Workspace | None = None, spec: StudySpec | None = None
+    ) -> None:
         given = Path(path).expanduser().resolve()
         self.file = given / STUDY_FILE if given.is_dir() else given
         self.workspace = workspace or Workspace.default()
-        self.spec = read_study(self.file)
-        self.library = FactorLibrary(self.spec, Sources(self.file.parent, self.workspace.cache))
-        self.results = ResultStore(self.workspace.results_folder(self.file))
+        self.spec = spec or read_study(self.file)
+        self.workspace.finish_uploads(self.file)
+        sources = Sources(self.file.parent, self.workspace.cache, self.workspace.is_visitors)
+        self.library = FactorLibrary(self.spec, sources)
+        self.results = self.workspace.results(self.file)
         self.scenario_specs = self.spec.scenarios or {"default": ScenarioSpec()}
+
+    def afresh(self) -> Study:
+        """The same settings, with the data files as they are now."""
+        return Study(self.file, self.workspace, self.spec)
 
     @property
     def name(self) -> str:
@@ -90,7 +98,7 @@ class Study:
     @contextmanager
     def editing(self) -> Iterator[Document]:
         """Edit the file as it is now on disk. It is saved whole, and only if it stays valid."""
-        with editing(self.file, self.workspace.lock_file(self.file)) as document:
+        with self.workspace.locked(self.file), editing(self.file) as document:
             yield document
 
     @property
@@ -142,7 +150,7 @@ class Study:
 
     def result(self, name: str | None = None) -> Result | None:
         """The scenario's last finished run, current or not."""
-        return next(iter(self.results.history(name or self.scenarios[0])), None)
+        return self.results.latest(name or self.scenarios[0])
 
     def is_current(self, name: str, result: Result) -> bool:
         try:
@@ -163,6 +171,6 @@ class Study:
         from lsm_core.study.running import run_scenario
 
         with using_scheduler(scheduler):
-            result = run_scenario(self, self.scenario(scenario), validate, index, progress)
-        self.workspace.cache.tidy()
+            result = run_scenario(self.afresh(), self.scenario(scenario), validate, index, progress)
+        self.workspace.tidy_after(self.file)
         return result

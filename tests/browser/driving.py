@@ -14,6 +14,7 @@ from playwright.sync_api import expect
 ROOT = Path(__file__).resolve().parents[2]
 PATIENCE = int(os.environ.get("LSM_PATIENCE", 120_000))
 expect.set_options(timeout=PATIENCE)
+SERVE = ("--serve", "--address", "127.0.0.1")
 
 
 def free_port():
@@ -23,7 +24,7 @@ def free_port():
 
 
 @contextmanager
-def serving(home, command=None, port=None, prefix="", **environment):
+def serving(home, command=None, port=None, prefix="", options=(), **environment):
     """Yields the address. LSM_APP names another installation's `lsm`, to try a wheel."""
     port = port or free_port()
     lsm = [os.environ["LSM_APP"]] if "LSM_APP" in os.environ else [sys.executable, "-m", "lsm_core"]
@@ -31,6 +32,8 @@ def serving(home, command=None, port=None, prefix="", **environment):
         *(command or [*lsm, "app"]),
         "--port" if not command or "streamlit" not in command else "--server.port",
         str(port),
+        *options,
+        *(["--prefix", prefix] if prefix else []),
     ]
     settings = os.environ | {"LSM_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"} | environment
     home.mkdir(parents=True, exist_ok=True)

@@ -17,7 +17,6 @@ from PIL import Image
 from pyproj import Transformer
 
 import lsm_core
-from lsm_core.errors import InputError
 from lsm_core.export import gis
 from lsm_core.export.result_tables import outcome_tables, scenario_table
 from lsm_core.export.study_zip import import_study, study_zip
@@ -137,25 +136,6 @@ def test_a_zipped_study_reruns_to_the_same_numbers_wherever_its_files_lay(site, 
     after = lsm_core.open_study(import_study(io.BytesIO(packed), "study.zip", Workspace.default())).run()
     assert after.auc == before.auc
     assert np.array_equal(susceptibility(after), susceptibility(before))
-
-
-@pytest.mark.parametrize("path", ["../other/dem.tif", "/data/dem.tif", "C:/dem.tif", "a/../../dem.tif", "..\\dem.tif"])
-def test_an_imported_study_cannot_point_outside_itself(tmp_path, path):
-    workspace = Workspace(tmp_path)
-    with pytest.raises(InputError, match="points outside itself"):
-        import_study(
-            io.BytesIO(zip_bytes({"study.toml": f"[factors.dem]\npath = '{path}'".encode()})), "study.zip", workspace
-        )
-    assert not workspace.studies()
-
-
-@pytest.mark.parametrize("ending", ["geojson", "kml", "gpkg"])
-def test_a_vector_file_that_points_at_another_is_refused(site, ending):
-    write_features(site.ordinary().folder / "real.shp", [shapely.Point(centre(1, 1))])
-    layer = '<OGRVRTLayer name="real"><SrcDataSource relativeToVRT="1">real.shp</SrcDataSource></OGRVRTLayer>'
-    (site.folder / f"pointer.{ending}").write_text(f"<OGRVRTDataSource><!-- <kml -->{layer}</OGRVRTDataSource>")
-    with pytest.raises(InputError, match="not what its ending says"):
-        site.open(inventory={"path": f"pointer.{ending}"}).run()
 
 
 def test_applying_to_another_area_matches_classes_by_name_and_masks_new_ones(tmp_path, lsm):

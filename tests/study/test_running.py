@@ -11,7 +11,6 @@ from conftest import ROOT
 from making import CRS, TRANSFORM, read_raster, susceptibility
 
 import lsm_core
-from lsm_core.errors import StudyFileError
 from lsm_core.factors import layers
 from lsm_core.readers.rasters import Raster
 from lsm_core.runtime.progress import CancelledError, Progress
@@ -99,12 +98,6 @@ def test_a_changed_file_is_read_again_and_only_its_scenarios_go_out_of_date(site
     assert not np.array_equal(susceptibility(study.run("both")), susceptibility(results["both"]))
 
 
-def test_a_damaged_cache_is_rebuilt(site):
-    before = site.ordinary().run()
-    site.open().library.layers("signal")[0].file.write_bytes(b"short")
-    assert site.run().metrics == before.metrics
-
-
 def test_a_layer_too_large_to_map_at_once_gives_the_same_cells(site, monkeypatch):
     values = site.raster("signal", site.field()).ravel()
     monkeypatch.setattr(layers, "_MAPPED_CELLS", 1100)
@@ -119,18 +112,6 @@ def test_a_cancelled_run_leaves_the_earlier_result(site, when):
     with pytest.raises(CancelledError):
         study.run(progress=Progress(lambda share, _: share >= when and stop.set(), stop))
     assert list(earlier.folder.parent.iterdir()) == [earlier.folder]
-
-
-def test_edits_keep_comments_and_an_invalid_edit_is_not_saved(site):
-    study = site.ordinary().open()
-    study.file.write_text("# My note\n" + study.file.read_text())
-    with study.editing() as document:
-        document["cell_size"] = 60
-    saved = study.file.read_text()
-    assert saved.startswith("# My note")
-    with pytest.raises(StudyFileError), study.editing() as document:
-        document["cell_size"] = -1
-    assert study.file.read_text() == saved
 
 
 def test_the_example(lsm, tmp_path):

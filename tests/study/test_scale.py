@@ -1,4 +1,5 @@
 import os
+import shutil
 import time
 
 import numpy as np
@@ -7,12 +8,12 @@ from distributed import Client, LocalCluster
 from driving import free_port
 from making import Site, read_raster, susceptibility
 
-from lsm_core.errors import InputError
+from lsm_core.errors import UNFINISHED, InputError
 from lsm_core.factors import flow
 from lsm_core.runtime import cluster as cluster_module
 from lsm_core.runtime.progress import Progress
-from lsm_core.storage.cache import Cache
-from lsm_core.storage.files import UNFINISHED
+from lsm_core.storage.workspace import Workspace
+from lsm_core.study import Study
 
 
 @pytest.fixture(scope="module")
@@ -75,21 +76,31 @@ def test_a_model_too_large_to_route_at_once_is_routed_on_larger_cells(site, monk
     assert "derived at 60 m" in site.open().library.layers("catchment_area")[0].facts["notices"][0]
 
 
-def test_the_cache_keeps_the_newest_within_its_limit_and_all_that_is_in_use(tmp_path, monkeypatch):
-    cache = Cache(tmp_path)
+def test_the_cache_keeps_the_newest_within_its_limit_and_all_that_is_in_use(site, tmp_path, monkeypatch):
+    workspace, file = Workspace(tmp_path / "home"), site.ordinary().open().file
+    cache = workspace.cache
     for name, hours in (("in use", 0), ("also in use", 0.5), ("recent", 2), ("old", 3), (UNFINISHED, 1.5)):
         entry = cache.entry(name, lambda folder: {"size": (folder / "data").write_bytes(bytes(10_000))})
         for path in (*entry.folder.iterdir(), entry.folder):
             os.utime(path, (time.time() - 3600 * hours,) * 2)
     for limit, kept in (("0.000035", {"in use", "also in use", "recent"}), ("0", {"in use", "also in use"})):
         monkeypatch.setenv("LSM_CACHE_GB", limit)
-        cache.tidy()
-        (tmp_path / "tidied").unlink()
-        assert {folder.name for folder in tmp_path.iterdir()} == kept
+        workspace.tidy_after(file)
+        (cache.folder / ".tidied").unlink()
+        assert {folder.name for folder in cache.folder.iterdir()} == kept
 
 
-def test_saving_removes_no_file_of_the_users(site, tmp_path):
-    (tmp_path / "index.tif").write_text("mine")
-    result = site.ordinary().run(validate=False)
-    for _ in range(2):
-        assert (result.save(tmp_path) / "index.tif").read_text() == "mine"
+def test_replaced_results_go_and_so_do_old_ones_of_a_study_that_is_gone_and_was_never_opened(site, tmp_path):
+    workspace, results = Workspace(tmp_path / "home"), {}
+    site.ordinary().open()
+    for name in ("present", "gone", "opened"):
+        study = Study(shutil.copytree(site.folder, tmp_path / name), workspace)
+        results[name] = [study.run(validate=False).folder for _ in range(2)]
+    workspace.remember(study.file)
+    for name in ("gone", "opened"):
+        shutil.rmtree(tmp_path / name)
+    for path in workspace.folder.rglob("*"):
+        os.utime(path, (time.time() - 31 * 86400,) * 2)
+    workspace.tidy_after(tmp_path / "present/study.toml")
+    left = {name: [folder.exists() for folder in folders] for name, folders in results.items()}
+    assert left == {"present": [False, True], "gone": [False, False], "opened": [False, True]}

@@ -1,0 +1,70 @@
+"""The app's server: its routes and guards, and what it does at the start and while idle."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import gc
+import tempfile
+import threading
+import time
+from collections.abc import AsyncIterator
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+import lsm_core
+from lsm_core.dashboard.access import base_path, guarded, serve_if_exposed
+from lsm_core.dashboard.jobs import JOBS
+from lsm_core.dashboard.routes import routes
+from lsm_core.dashboard.session import show_script_error
+from lsm_core.dashboard.transfers import bounded_uploads, private_downloads
+from lsm_core.runtime.limits import is_serving
+from lsm_core.storage import visitors
+from lsm_core.storage.workspace import BUNDLE, Workspace
+from lsm_core.study import Study
+
+# Not streamlit_folium, which registers its frame only when a page imports it.
+_SLOW_IMPORTS = ("lsm_core.readers.inventory", "clevercsv", "lsm_core.figures.web_map", "rio_tiler.io")
+_UPKEEP_SECONDS = 20
+
+
+def _warm_up() -> None:
+    """Import what the first map needs and, in a new installation, compile its kernels by running the example."""
+    for name in _SLOW_IMPORTS:
+        import_module(name)
+    if not any((Path(lsm_core.__file__).parent / "methods/__pycache__").glob("network.*.nbi")):
+        with tempfile.TemporaryDirectory() as folder:
+            Study(BUNDLE / "sample_data", Workspace(Path(folder))).run()
+
+
+def _keep_up() -> None:
+    while True:
+        if is_serving():
+            visitors.expire(JOBS.busy())
+            JOBS.forget_unwatched()
+            if not JOBS.busy():
+                gc.collect()
+                with contextlib.suppress(OSError, AttributeError, TypeError):  # Only glibc keeps freed memory so.
+                    ctypes.CDLL(None).malloc_trim(0)
+        time.sleep(_UPKEEP_SECONDS)
+
+
+@contextlib.asynccontextmanager
+async def _lifespan(_: st.App) -> AsyncIterator[None]:
+    serve_if_exposed()
+    address = f"http://{st.get_option('server.address') or '0.0.0.0'}:{st.get_option('server.port')}{base_path()}"
+    mode = f" Each visitor gets a private space for {visitors.expiry_days():g} days." if is_serving() else ""
+    print(f"LSM Workbench is at {address}.{mode} Press Ctrl+C to stop it.", flush=True)
+    # While the browser opens and the user reads the first page.
+    for work in (_warm_up, _keep_up):
+        threading.Thread(target=work, daemon=True).start()
+    yield
+
+
+def server_settings() -> dict[str, Any]:
+    middleware = [Middleware(guard) for guard in (guarded, bounded_uploads, private_downloads)]
+    return {"routes": routes(), "middleware": middleware, "lifespan": _lifespan, "on_script_error": show_script_error}

@@ -1,0 +1,113 @@
+"""Edits keep a person's comments, and each other."""
+
+import subprocess
+import sys
+import tomllib
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from lsm_core import InputError, open_study
+from lsm_core.drafting import roles
+from lsm_core.drafting.scenarios import add_scenario, delete_scenario, rename_scenario
+from lsm_core.schema import ScenarioSpec
+
+COMMENTED = '''# About the study
+name = "Valley # one"  # As in the grant
+description = """
+# Not a comment
+[nor.a.table]
+"""
+cell_size = 30  # Finer is too slow
+
+[inventory]
+path = "landslides.csv"
+
+# About noise
+[factors.noise]
+path = "noise.tif"  # From the archive
+
+# About the signal,
+# on two lines
+[factors.signal]
+path = "signal.tif"
+
+# About the first
+[scenarios.first]
+method = "fr"
+
+# About the second
+[scenarios.second]
+title = "Second"  # Shown in the report
+'''
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_comments_stay_with_what_they_describe_and_none_is_lost(site, ending):
+    file = site.ordinary().open().file
+    file.write_bytes(COMMENTED.replace("\n", ending).encode())
+    with open_study(file).editing() as document:
+        roles.remove_factor(document, "noise")
+        roles.add_factor(document, "Added", {"path": "noise.tif"})
+        roles.set_keys(document, roles.Use("", "signal"), {"title": "Signal"})
+        roles.update(document, {"name": "New", "cell_size": None})
+    delete_scenario(open_study(file), "first")
+    rename_scenario(open_study(file), "second", "Renamed")
+    text = file.read_text()
+    for kept in (
+        '# About the study\nname = "New"  # As in the grant\n',
+        "# About the signal,\n# on two lines\n[factors.signal]\n",
+        '# About the second\n[scenarios.second]\ntitle = "Renamed"  # Shown in the report\n',
+        *("# Finer is too slow", "# About noise", "# From the archive", "# About the first"),
+    ):
+        assert text.count(kept) == 1, text
+    assert tomllib.loads(text)["description"] == tomllib.loads(COMMENTED)["description"]
+
+
+def test_an_edit_of_nothing_changes_no_byte_and_an_invalid_one_is_not_saved(site):
+    study = site.ordinary().open()
+    study.file.write_text(COMMENTED)
+    with study.editing():
+        pass
+    with pytest.raises(InputError), study.editing() as document:
+        document["cell_size"] = -1
+    assert study.file.read_text() == COMMENTED
+
+
+def test_an_edit_does_not_overwrite_what_an_editor_saved_meanwhile(site):
+    study = site.ordinary().open()
+    with pytest.raises(InputError, match="another program changed it"), study.editing() as document:
+        document["name"] = "Mine"
+        study.file.write_text(COMMENTED)
+    assert study.file.read_text() == COMMENTED
+
+
+def test_renaming_does_not_bring_back_what_another_tab_deleted(site):
+    study = site.ordinary().open(scenarios={"one": {}, "two": {"seed": 1}})
+    delete_scenario(site.open(), "two")
+    with pytest.raises(InputError, match="another tab"):
+        rename_scenario(study, "two", "Back")
+
+
+def test_tabs_and_a_command_at_once_keep_each_others_work(site, tmp_path):
+    study = site.ordinary().open(scenarios={"shared": {"method": "fr"}})
+    command = subprocess.Popen(
+        [sys.executable, "-m", "lsm_core", "run", site.folder, "--out", tmp_path, "--scenario", "shared"]
+    )
+
+    def tab(number):
+        made = []
+        while len(made) < 3 or command.poll() is None:
+            spec = ScenarioSpec(seed=1000 * number + len(made))
+            made.append((add_scenario(study, spec, "Same title"), spec.seed, study.run("shared")))
+        return made
+
+    with ThreadPoolExecutor(2) as tabs:
+        made = [item for items in tabs.map(tab, (1, 2)) for item in items]
+    scenarios = open_study(site.folder).spec.scenarios
+    assert command.returncode == 0
+    assert {name: spec.seed for name, spec in scenarios.items()} == {"shared": 0} | {
+        name: seed for name, seed, _ in made
+    }
+    maps = [file.read_bytes() for file in study.results.folder.glob("shared/*/susceptibility.tif")]
+    assert maps == [(tmp_path / "shared/susceptibility.tif").read_bytes()] * (len(made) + 1)

@@ -1,0 +1,127 @@
+"""How a server shares its time and its disk."""
+
+import io
+import os
+import threading
+import time
+from pathlib import Path
+
+import pytest
+
+from lsm_core import InputError
+from lsm_core.dashboard import jobs
+from lsm_core.dashboard.jobs import Job, JobQueue
+from lsm_core.drafting.intake import add_uploads
+from lsm_core.export.study_zip import import_study, study_zip
+from lsm_core.runtime.limits import MB, SERVE
+from lsm_core.storage import visitors
+from lsm_core.storage.files import size_of
+from lsm_core.storage.workspace import Workspace
+from lsm_core.study import Study
+
+
+@pytest.fixture(autouse=True)
+def serving(monkeypatch, tmp_path):
+    monkeypatch.setenv(SERVE, "1")
+    monkeypatch.setenv("LSM_HOME", str(tmp_path / "home"))
+
+
+def job(person, key, work, **options):
+    return Job(Path(person), person, str(key), "Title", work, **options)
+
+
+def until_stopped(progress):
+    progress.stop.wait(60)
+    progress.check()
+
+
+def test_people_take_turns_and_work_that_can_wait_comes_last(monkeypatch):
+    monkeypatch.setattr(jobs, "_LANES", 1)
+    monkeypatch.setattr(jobs, "_PAUSE_SECONDS", 0)
+    queue, order, gate = JobQueue(), [], threading.Event()
+    queue.submit(job("first", 0, lambda _: gate.wait(60)))
+    wanted = [
+        ("d", 1, True),
+        ("a", 1, False),
+        ("a", 2, False),
+        ("a", 3, False),
+        ("b", 1, False),
+        ("b", 2, False),
+        ("c", 1, False),
+    ]
+    queued = [
+        queue.submit(job(person, key, lambda _, name=f"{person}{key}": order.append(name), can_wait=can_wait))
+        for person, key, can_wait in wanted
+    ]
+    gate.set()
+    assert all(one.ended.wait(60) for one in queued)
+    assert order == ["a1", "b1", "c1", "a2", "b2", "a3", "d1"]
+
+
+def test_slow_jobs_hold_up_nobody_and_are_stopped_in_the_end(monkeypatch):
+    monkeypatch.setattr(jobs, "_SLOW_SECONDS", 0.05)
+    queue = JobQueue()
+    slow = [queue.submit(job(person, 0, until_stopped)) for person in "abc"]
+    quick = queue.submit(job("d", 0, lambda _: "map"))
+    assert quick.ended.wait(30)
+    assert all(one.is_active for one in slow)
+    monkeypatch.setattr(jobs, "LONGEST_JOB_SECONDS", 0)
+    assert all(one.ended.wait(30) and "A job on this server may take" in one.fault for one in slow)
+
+
+def test_nobody_can_fill_the_queue_or_push_out_anothers_work():
+    queue = JobQueue()
+    other = queue.submit(job("b", 0, lambda _: "kept"))
+    for key in range(50):
+        assert queue.submit(job("a", key, lambda _: "done")).ended.wait(30)
+    assert queue.find("b", "0") is other
+    with pytest.raises(InputError, match="30 jobs waiting"):
+        for key in range(32):
+            queue.submit(job("a", f"slow {key}", until_stopped))
+    for one in queue.active("a"):
+        one.stop.set()
+
+
+def test_a_full_space_refuses_more_loses_nothing_and_is_freed_by_deleting(site, tmp_path):
+    workspace, archive = Workspace(tmp_path / "visitor", quota=4 * MB), study_zip(site.ordinary().open())
+    first, second = (Study(import_study(io.BytesIO(archive), "study.zip", workspace), workspace) for _ in range(2))
+    result = first.run()
+    with pytest.raises(InputError, match="holds 4 MB, and it is full"):
+        add_uploads(second, [("large.tif", io.BytesIO(bytes(4 * MB)))])
+    (second.file.parent / "large").write_bytes(bytes(4 * MB - size_of(workspace.folder) - 1000))
+    for more in (first.run, lambda: import_study(io.BytesIO(archive), "study.zip", workspace)):
+        with pytest.raises(InputError, match="it is full"):
+            more()
+    assert first.result() == result
+    workspace.forget(second.file)
+    assert first.run().auc == result.auc
+
+
+def test_spaces_expire_unless_visited_or_busy_and_their_number_is_limited(monkeypatch):
+    spaces = {
+        name: visitors.workspace_of(visitors.new_secret()) for name in ("gone", "busy", "back", "recent", "empty")
+    }
+    for name, space in spaces.items():
+        visitors.admit(space)
+        if name != "empty":
+            space.new_study("Mine")
+        os.utime(space.folder, (time.time() - 86400 * (6 if name in ("recent", "empty") else 8),) * 2)
+    visitors.admit(spaces["back"])
+    visitors.expire({spaces["busy"].folder})
+    assert [name for name, space in spaces.items() if space.folder.exists()] == ["busy", "back", "recent"]
+    monkeypatch.setenv("LSM_MOST_VISITORS", "3")
+    visitors.admit(spaces["back"])
+    with pytest.raises(InputError, match="no room for another visitor"):
+        visitors.admit(spaces["gone"])
+
+
+def test_a_visitor_has_no_scheduler(tmp_path):
+    Workspace(tmp_path).set_scheduler("tcp://127.0.0.1:1")
+    assert Workspace(tmp_path, quota=MB).scheduler == ""
+
+
+@pytest.mark.parametrize(("arguments", "words"), [(["--serve", "study"], "give them its zip"), ([], "LSM_QUOTA_GB")])
+def test_a_server_that_is_set_up_wrongly_does_not_start(lsm, monkeypatch, arguments, words):
+    monkeypatch.setenv("LSM_QUOTA_GB", "two")
+    status, _, errors = lsm("app", *arguments)
+    assert (status, words in errors) == (2, True)
