@@ -16,8 +16,8 @@ import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import morecantile
 import psutil
+from grids import tile_at
 from sites import ROOT, markdown
 from streamlit.proto.BackMsg_pb2 import BackMsg
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
@@ -50,7 +50,7 @@ class Visitor:
             self.heard.append(self.link.recv(PATIENCE))
             message = ForwardMsg.FromString(self.heard[-1])
             kind = message.WhichOneof("type")
-            if kind == "new_session" and not message.new_session.fragment_ids_this_run:
+            if kind == "new_session" and not message.metadata.run.fragment_ids:
                 self.elements, self.polled = {}, None
             elif kind == "navigation":
                 self.pages = {page.page_name: page.page_script_hash for page in message.navigation.app_pages}
@@ -87,12 +87,10 @@ class Visitor:
     def pan(self, step):
         """A screen of 4 by 3 tiles of each layer."""
         script = json.loads(self.all("component_instance")[0].json_args)["feature_group"]
-        south, west, north, east = map(
-            float, re.findall(r"-?[\d.]+", re.search(r'"bounds": (\[.*?\]\s*\])', script, re.S)[1])
-        )
-        centre = morecantile.tms.get("WebMercatorQuad").tile((west + east) / 2, (south + north) / 2, 14)
+        south, west, north, east = map(float, re.findall(r"-?[\d.]+", script.partition('"bounds"')[2])[:4])
+        x, y = tile_at((south + north) / 2, (west + east) / 2, 14)
         self.tiles = [
-            f"{self.address}/{layer}".format(z=14, x=centre.x + across + step - 4, y=centre.y + down - 1)
+            f"{self.address}/{layer}".format(z=14, x=x + across + step - 4, y=y + down - 1)
             for layer in re.findall(r'lsm/tiles/[^"]+', script)
             for across in range(4)
             for down in range(3)

@@ -78,3 +78,9 @@ def make_study(folder, shape, cells, landslides, methods, compress=False, seed=0
     lines += [f'[scenarios.{method}]\nmethod = "{method}"' for method in methods]
     (folder / "study.toml").write_text("\n".join(lines) + "\n")
     return folder
+
+
+def tile_at(latitude, longitude, zoom):
+    """The column and row of a web map tile."""
+    north = np.arcsinh(np.tan(np.radians(latitude))) / np.pi
+    return int((longitude + 180) / 360 * 2**zoom), int((1 - north) / 2 * 2**zoom)

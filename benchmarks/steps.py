@@ -2,8 +2,8 @@
 
 from functools import partial
 
-import morecantile
 import numpy as np
+from grids import tile_at
 from sites import markdown
 from timing import run_command, seconds
 
@@ -53,13 +53,10 @@ def step_times(study):
         times["Score, zone and write"] = once(partial(write_maps, stack, fitted, folder, None, "", SILENT))
     (south, west), (north, east) = corners_of(stack.grid)
     zoom = int(np.log2(360 / max(east - west, north - south))) + 2
-    tiles, screen = (
-        RasterTiles(folder / "susceptibility.tif", SUSCEPTIBILITY_STYLE),
-        morecantile.tms.get("WebMercatorQuad").tiles(west, south, east, north, zoom),
-    )
-    times["Tiles of the whole map"] = once(
-        lambda: list(map_in_order(lambda tile: tiles.tile(tile.z, tile.x, tile.y), list(screen)))
-    )
+    tiles = RasterTiles(folder / "susceptibility.tif", stack.grid, SUSCEPTIBILITY_STYLE)
+    (left, top), (right, bottom) = tile_at(north, west, zoom), tile_at(south, east, zoom)
+    screen = [(zoom, x, y) for x in range(left, right + 1) for y in range(top, bottom + 1)]
+    times["Tiles of the whole map"] = once(lambda: list(map_in_order(lambda tile: tiles.tile(*tile), screen)))
     study.run("fr-ann")
     return times | {"Report": once(partial(report_html, lsm_core.open_study(study.file)))}
 

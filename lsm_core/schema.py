@@ -55,7 +55,7 @@ OneOrMany = BeforeValidator(_as_list)
 FilePath = Annotated[str, Field(min_length=1), AfterValidator(_forward_slashes)]
 Crs = Annotated[str, BeforeValidator(_epsg_number)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
-Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Positive = Annotated[float, Field(gt=0, le=1e7, allow_inf_nan=False)]
 
 
 BreakRule = Annotated[Literal["quantile", "equal", "natural"], AnyCase]

@@ -1,7 +1,9 @@
 import streamlit as st
 
+from lsm_core.dashboard.compared import choose_scenarios
 from lsm_core.dashboard.learning_view import learning
-from lsm_core.dashboard.ranking_view import choose_scenarios, ranking, regions
+from lsm_core.dashboard.ranking_view import ranking
+from lsm_core.dashboard.regions_view import regions
 from lsm_core.dashboard.scenario_views import finished
 from lsm_core.dashboard.session import page_study
 from lsm_core.dashboard.tabs import lazy_tabs

@@ -26,12 +26,6 @@ def structural_equivalence(graph: Graph) -> Array:
     )
 
 
-def modularity(graph: Graph, labels: Array, resolution: float = 1.0) -> float:
-    total = graph.weights.sum()
-    inside = graph.weights[labels[graph.first] == labels[graph.second]].sum()
-    return float(inside / total - resolution * ((np.bincount(labels, graph.degrees) / (2 * total)) ** 2).sum())
-
-
 @dataclass(frozen=True)
 class Merger:
     """A graph with its edges in merging order, ready to be merged at any resolution."""

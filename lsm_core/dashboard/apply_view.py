@@ -7,8 +7,8 @@ import contextlib
 import streamlit as st
 
 from lsm_core.dashboard import web_maps
-from lsm_core.dashboard.inside_any import needs_current
 from lsm_core.dashboard.job_views import computed
+from lsm_core.dashboard.refits import needs_current
 from lsm_core.dashboard.text import plain
 from lsm_core.dashboard.transfers import download_button
 from lsm_core.drafting.review import data_key

@@ -8,7 +8,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from lsm_core.dashboard.inside_any import needs_current
+from lsm_core.dashboard.refits import needs_current
 from lsm_core.dashboard.transfers import download_button, heavy_work, show_picture
 from lsm_core.export import gis
 from lsm_core.export.report import report_html

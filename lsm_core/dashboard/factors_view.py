@@ -83,8 +83,8 @@ def _ratios(ratios: ClassRatios) -> None:
             ratings_figure(ratios.labels, ratios.ratios.tolist(), 1, (ratios.low, ratios.high), "Frequency ratio")
         )
         st.caption(
-            "A class's share of the landslides, divided by its share of the area. The 95% bars take landslides "
-            "as independent, so clustered ones make them too short."
+            "A class's share of the landslides, divided by its share of the area. The 95% bars allow for "
+            "landslides that cluster."
         )
     with right:
         table = {

@@ -4,35 +4,12 @@ from __future__ import annotations
 
 import streamlit as st
 
-from lsm_core.dashboard.job_views import computed
+from lsm_core.dashboard.refits import insight_of
 from lsm_core.dashboard.tables import show_chart
 from lsm_core.figures.judging_charts import response_figure
 from lsm_core.figures.method_charts import ranked_bars
 from lsm_core.study import Study
-from lsm_core.study.insight import Insight, Refit
 from lsm_core.study.outcomes import Outcome
-
-
-def needs_current(outcome: Outcome) -> bool:
-    if not outcome.current:
-        st.info("Run the scenario again to see this.", icon=":material/history:")
-    return outcome.current
-
-
-def refit_of(study: Study, outcome: Outcome) -> Refit | None:
-    key = f"refit {outcome.result.details['fingerprint']}"
-    return (
-        computed(study, key, outcome.title, lambda progress: Refit.of(study, outcome.name, progress))
-        if needs_current(outcome)
-        else None
-    )
-
-
-def insight_of(study: Study, outcome: Outcome) -> Insight | None:
-    refit = refit_of(study, outcome)
-    if refit is None:
-        return None
-    return computed(study, f"insight {refit.fingerprint}", outcome.title, lambda progress: Insight.of(refit, progress))
 
 
 def importance(study: Study, outcome: Outcome) -> None:

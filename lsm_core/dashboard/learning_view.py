@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import streamlit as st
 
+from lsm_core.dashboard.compared import Compared
 from lsm_core.dashboard.job_views import computed
-from lsm_core.dashboard.ranking_view import Compared
 from lsm_core.dashboard.tables import show_chart
 from lsm_core.evaluation.learning_curve import MEASURES, LearningCurve
 from lsm_core.figures.judging_charts import learning_figure

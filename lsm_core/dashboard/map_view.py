@@ -1,27 +1,26 @@
-"""The Map page: the map, its controls, its legend and the clicked cell."""
+"""The Map page: the map, its controls and its legend."""
 
 from __future__ import annotations
 
 import contextlib
-from html import escape
 
-import numpy as np
 import streamlit as st
 
 from lsm_core.dashboard import web_maps
+from lsm_core.dashboard.cell_view import clicked_cell, why
+from lsm_core.dashboard.refits import doubt_layers
 from lsm_core.dashboard.tables import show_table
 from lsm_core.dashboard.text import AUC_HELP, interval_text, plain, show_notices
 from lsm_core.dashboard.transfers import download_button
-from lsm_core.dashboard.trust_view import doubt_layers
-from lsm_core.dashboard.why_view import why
 from lsm_core.errors import InputError
 from lsm_core.export.result_tables import zone_table
-from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, ZONE_STYLE, Hatching, Style, factor_style, swatch, value_text
-from lsm_core.figures.web_map import BASE_MAPS, Overlay, cell_at
+from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, ZONE_STYLE, Hatching, Style, factor_style, swatch
+from lsm_core.figures.web_map import BASE_MAPS, Overlay
 from lsm_core.mapping.fitted import ZONE_NAMES
 from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
 from lsm_core.study import Study
 from lsm_core.study.outcomes import Outcome
+from lsm_core.study.running import CHANCE
 
 _RESULT_LAYERS: dict[str, tuple[str, Style]] = {
     SUSCEPTIBILITY: ("Susceptibility", SUSCEPTIBILITY_STYLE),
@@ -68,7 +67,7 @@ def map_with_legend(study: Study, outcome: Outcome, layer: str, base: str | None
             )
         hatched = _hatching(study, outcome)
         _figures(outcome)
-        cell = _clicked_cell(study, outcome)
+        cell = clicked_cell(study, outcome)
     with left:
         web_maps.show_map(
             outcome.grid, [*under, Overlay(url, opacity), *hatched, *landslides], "map", base, clickable=True
@@ -93,9 +92,12 @@ def _layer(study: Study, outcome: Outcome, layer: str) -> tuple[str, str, Style]
 
 
 def _hatching(study: Study, outcome: Outcome) -> list[Overlay]:
+    # Such a map reaches ground or values that the model did not learn from.
+    extrapolates = bool(outcome.metrics.get("map_with") or (study.spec.inventory and study.spec.inventory.surveyed))
     wanted = st.toggle(
         "Hatch unfamiliar ground",
-        key="hatching",
+        extrapolates and outcome.current and outcome.result.auc is not None,
+        key=f"hatching {extrapolates}",
         persist_state="session",
         help="Ground unlike any that the model learned from. The map should not be believed there.",
     )
@@ -115,39 +117,7 @@ def _figures(outcome: Outcome) -> None:
     st.markdown(f"**AUC {metrics['auc']:.3f}**", help=AUC_HELP)
     st.caption(f"95% interval {interval_text(metrics['auc_interval'])}.{slope}")
     if metrics["auc_interval"][0] <= 0.5:
-        st.warning("This map cannot be told from chance. Do not rely on it.", icon=":material/warning:")
-
-
-def _clicked_cell(study: Study, outcome: Outcome) -> int | None:
-    """Shows the values of the clicked cell, and returns it if it is mapped."""
-    click = web_maps.last_click(outcome.grid, "map")
-    cell = cell_at(outcome.grid, *click) if click else None
-    if cell is None:
-        st.caption("That spot is outside the grid." if click else "Click the map to read a cell's values.")
-        return None
-    share, zone = outcome.value_at(SUSCEPTIBILITY, cell), outcome.value_at(ZONES, cell)
-    x, y = outcome.grid.centres(np.array([cell]))
-    rows = [("Cell centre", f"{x[0]:.0f}, {y[0]:.0f}")]
-    rows += (
-        [("Susceptibility", "not mapped")]
-        if np.isnan(share)
-        else [("Susceptibility", f"{share:.1%}"), ("Zone", ZONE_NAMES[int(zone) - 1])]
-    )
-    for fitted in outcome.metrics["factors"] if outcome.current else ():
-        name = outcome.metrics.get("map_with", {}).get(fitted, fitted)
-        factor = study.library.factor(name)
-        rows.append(
-            (
-                factor.label,
-                value_text(factor, [float(layer.take(np.array([cell]))[0]) for layer in study.library.layers(name)]),
-            )
-        )
-    cells = "".join(
-        f'<tr><td style="opacity:0.7">{escape(label)}</td><td style="text-align:right">{escape(value)}</td></tr>'
-        for label, value in rows
-    )
-    st.html(f'<table class="clicked-cell" style="width:100%;font-size:0.85rem">{cells}</table>')
-    return None if np.isnan(share) else cell
+        st.warning(CHANCE, icon=":material/warning:")
 
 
 def zones_against_landslides(outcome: Outcome) -> None:
@@ -158,7 +128,7 @@ def zones_against_landslides(outcome: Outcome) -> None:
         "The map learned from the known landslides, so their shares flatter it. The held-out shares come from models "
         f"that never saw the landslide. {plain(outcome.result.details['account'])}"
     )
-    show_notices(metrics["notices"])
+    show_notices(notice for notice in metrics["notices"] if notice != CHANCE)
     for group, choice in metrics.get("choices", {}).items():
         st.caption(
             f"Group {group} was set by hand to {ZONE_NAMES[choice['zone'] - 1].lower()}: {plain(choice['reason'])}"

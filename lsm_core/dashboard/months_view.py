@@ -5,10 +5,9 @@ from __future__ import annotations
 import streamlit as st
 
 from lsm_core.dashboard import web_maps
-from lsm_core.dashboard.inside_any import needs_current
 from lsm_core.dashboard.job_views import run_job, start_run
+from lsm_core.dashboard.refits import doubt_layers, needs_current
 from lsm_core.dashboard.text import plain, show_fault
-from lsm_core.dashboard.trust_view import doubt_layers
 from lsm_core.drafting.scenarios import add_scenario, find_scenario
 from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, Hatching
 from lsm_core.figures.web_map import Overlay

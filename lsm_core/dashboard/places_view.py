@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import streamlit as st
 
-from lsm_core.dashboard.inside_any import needs_current
 from lsm_core.dashboard.job_views import computed
+from lsm_core.dashboard.refits import needs_current
 from lsm_core.dashboard.tables import show_table
 from lsm_core.dashboard.text import show_notices
 from lsm_core.dashboard.transfers import Uploads, download_button, upload_box

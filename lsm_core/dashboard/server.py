@@ -21,14 +21,14 @@ from lsm_core.dashboard.access import base_path, guarded, serve_if_exposed
 from lsm_core.dashboard.jobs import JOBS
 from lsm_core.dashboard.routes import routes
 from lsm_core.dashboard.session import show_script_error
-from lsm_core.dashboard.transfers import bounded_uploads, private_downloads
+from lsm_core.dashboard.transfer_guards import bounded_uploads, private_downloads
 from lsm_core.runtime.limits import is_serving
 from lsm_core.storage import visitors
 from lsm_core.storage.workspace import BUNDLE, Workspace
 from lsm_core.study import Study
 
 # Not streamlit_folium, which registers its frame only when a page imports it.
-_SLOW_IMPORTS = ("lsm_core.readers.inventory", "clevercsv", "lsm_core.figures.web_map", "rio_tiler.io")
+_SLOW_IMPORTS = ("lsm_core.readers.inventory", "clevercsv", "lsm_core.figures.web_map")
 _UPKEEP_SECONDS = 20
 
 

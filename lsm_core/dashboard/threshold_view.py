@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from lsm_core.dashboard.ranking_view import Compared
+from lsm_core.dashboard.compared import Compared
 from lsm_core.dashboard.tables import show_chart
 from lsm_core.dashboard.text import plain
 from lsm_core.evaluation.confusion import Confusion

@@ -6,15 +6,13 @@ import numpy as np
 import streamlit as st
 
 from lsm_core.dashboard import web_maps
-from lsm_core.dashboard.inside_any import insight_of, refit_of
 from lsm_core.dashboard.job_views import computed
+from lsm_core.dashboard.refits import doubt_layers, refit_of
 from lsm_core.dashboard.tables import show_chart
 from lsm_core.dashboard.text import interval_text, plain
-from lsm_core.factors.layers import Layer
 from lsm_core.figures.curves import roc_figure
 from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, Hatching, Ramp
 from lsm_core.figures.web_map import Overlay
-from lsm_core.runtime.progress import Progress
 from lsm_core.storage.results import SUSCEPTIBILITY
 from lsm_core.study import Study
 from lsm_core.study.designs import designs, split_years
@@ -57,19 +55,6 @@ def by_design(study: Study, outcome: Outcome) -> None:
     )
     if missing:
         right.caption(f"For more designs, {' or '.join(missing)} on the Data page.")
-
-
-def doubt_layers(study: Study, outcome: Outcome) -> tuple[Layer, Layer] | None:
-    """The spread between refits, and the ground outside the area of applicability."""
-    if not (insight := insight_of(study, outcome)):
-        return None
-
-    def work(progress: Progress) -> tuple[Layer, Layer]:
-        return insight.uncertainty(progress.part(0, 0.7, "Mapping each refit")), insight.outside(
-            progress.part(0.7, 1, "Finding unfamiliar ground")
-        )
-
-    return computed(study, f"doubts {insight.refit.fingerprint}", outcome.title, work)
 
 
 def doubts(study: Study, outcome: Outcome) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import streamlit as st
 
 from lsm_core.dashboard import web_maps
-from lsm_core.dashboard.ranking_view import Compared
+from lsm_core.dashboard.compared import Compared
 from lsm_core.dashboard.text import plain
 from lsm_core.figures.method_charts import DIVERGING
 from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, ZONE_STYLE, Ramp, Style

@@ -21,7 +21,6 @@ from lsm_core.figures.tiles import (
     display_crs,
     viewable_blocks,
     viewable_cells,
-    viewable_result,
 )
 from lsm_core.figures.web_map import Overlay, base_map, layer_group
 from lsm_core.runtime.arrays import Array
@@ -31,7 +30,7 @@ from lsm_core.study.outcomes import Outcome
 
 
 def blocks_url(study: Study, key: str, grid: Grid, block: Callable[[Window], Array], style: Style) -> str:
-    return tile_url(study.workspace, RasterTiles(viewable_blocks(study.workspace.cache, key, grid, block), style))
+    return file_url(study, viewable_blocks(study.workspace.cache, key, grid, block), grid, style)
 
 
 def layer_url(study: Study, layer: Layer, style: Style) -> str:
@@ -44,7 +43,7 @@ def cell_overlay(study: Study, grid: Grid, cells: list[int], colour: str) -> Ove
 
 
 def file_url(study: Study, file: Path, grid: Grid, style: Style) -> str:
-    return tile_url(study.workspace, RasterTiles(viewable_result(study.workspace.cache, file, grid), style))
+    return tile_url(study.workspace, RasterTiles(file, grid, style))
 
 
 def result_url(study: Study, outcome: Outcome, file: str, style: Style) -> str:

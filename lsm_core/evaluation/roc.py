@@ -44,8 +44,3 @@ class Roc:
         rises = np.diff(self.true_rates) > 0
         kept = np.append(True, rises) | np.append(rises, True)
         return self.false_rates[kept], self.true_rates[kept]
-
-
-def delong_variance(ranks: Array, leads: Array) -> float:
-    """The AUC's variance if all points were independent. For a difference of two AUCs, pass the differences."""
-    return float(ranks.var(ddof=1) / len(ranks) + leads.var(ddof=1) / len(leads))

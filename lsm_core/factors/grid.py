@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -139,8 +138,3 @@ def widened(window: Window, margin: int) -> Window:
 
 def shape_of(window: Window) -> tuple[int, int]:
     return window[0].stop - window[0].start, window[1].stop - window[1].start
-
-
-def clipped_block(block: Callable[[Window], Array], frame: Grid, grid: Grid, window: Window) -> Array:
-    """A window of `grid`, from a function of the windows of the larger `frame`."""
-    return block(frame.window_of(grid.part(window).bounds))

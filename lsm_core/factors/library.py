@@ -10,17 +10,16 @@ from typing import TYPE_CHECKING, Any
 from lsm_core.errors import CoverageError, UnusableDataError
 from lsm_core.factors import from_rasters
 from lsm_core.factors.catalogue import UNITS, factor_specs, factor_title
-from lsm_core.factors.flow import FLOW_DERIVATIONS, Flow, refined, routing_step
-from lsm_core.factors.grid import Grid, Window, check_reach, clipped_block
+from lsm_core.factors.flow import FLOW_DERIVATIONS, Flow, routing_step
+from lsm_core.factors.from_elevation import flow_recipe, local_recipe
+from lsm_core.factors.grid import Grid, check_reach
 from lsm_core.factors.layers import Layer, Recipe, cached_layer
 from lsm_core.factors.planning import Plan, plan_grid
 from lsm_core.factors.stack import Stack
 from lsm_core.factors.table import Factor
-from lsm_core.factors.terrain import Terrain
 from lsm_core.readers import names
 from lsm_core.readers.sources import Source, Sources
 from lsm_core.readers.survey import survey_raster
-from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.schema import FactorSpec, Kind, StudySpec
 from lsm_core.storage.cache import key_of
@@ -98,9 +97,6 @@ class FactorLibrary:
                 )
 
         return cached_layer(self.cache, order.key, order.grid, lambda: replace(order.recipe(), check=check), progress)
-
-    def is_built(self, name: str) -> bool:
-        return all(self.cache.find(order.key) for order in self.orders(name))
 
     def layers(self, name: str, progress: Progress = SILENT) -> list[Layer]:
         orders = self.orders(name)
@@ -252,21 +248,10 @@ class FactorLibrary:
         def recipe() -> Recipe:
             check_reach(radius or 0, grid, f"The radius of {derive}")
             elevation = self.build(heights)
-            notices = tuple(elevation.facts["notices"])
-            block: Callable[[Window], Array]
             if derive not in FLOW_DERIVATIONS:
-                block = Terrain(elevation, derive, radius).block
-            else:
-                routed = self.build(self._aligned(source, parent, "continuous", frame.coarser(step)))
-                block = refined(Flow.route(routed, self.cache).blocks(derive, spec.threshold), step, elevation)
-            if step > 1:
-                notices += (
-                    f"The elevation model is too large to route water over at once, so the factors that follow water "
-                    f"were derived at {step * frame.cell_size:.3g} m.",
-                )
-            labels = {0.0: "No stream", 1.0: "Stream"}
-            clipped = partial(clipped_block, block, frame, grid)
-            return Recipe(clipped, derive == "streams", labels, notices, portable=derive not in FLOW_DERIVATIONS)
+                return local_recipe(elevation, derive, radius, grid)
+            routed = self.build(self._aligned(source, parent, "continuous", frame.coarser(step)))
+            return flow_recipe(elevation, Flow.route(routed, self.cache), step, derive, spec.threshold, grid)
 
         return self._order(source.name, grid, recipe, heights.key, derive, radius, spec.threshold, step)
 

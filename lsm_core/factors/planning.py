@@ -96,6 +96,8 @@ def _plan(
         left, bottom, right, top = bounds = systems.transform_bounds(bounds, crs, frame.crs)
         margin = max(right - left, top - bottom, _LEAST_MARGIN)
         grid = frame.part(frame.window_of(bounds))
+        if not grid.size:
+            raise CoverageError(f'{area.name}: it covers no cell of the grid. Check it, or set a smaller "cell_size".')
         frame = frame.part(frame.window_of((left - margin, bottom - margin, right + margin, top + margin)))
     if frame.size > (most := limits().grid_cells):
         raise LimitError(

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import shutil
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -28,8 +26,7 @@ WEB_MERCATOR = "EPSG:3857"
 _WORLD = 2 * 20037508.342789244
 _BLANK = png(np.zeros((1, 1, 4), np.uint8))
 _VIEW = "view.tif"
-
-warnings.filterwarnings("ignore", "The dataset has no Overviews")  # A small raster needs none.
+_MESH = 17
 
 
 def display_crs(grid: Grid) -> str:
@@ -43,7 +40,7 @@ def viewable_blocks(cache: Cache, key: str, grid: Grid, block: Callable[[Window]
 
     def build(folder: Path) -> dict[str, Any]:
         cache.require_room(map_bytes(grid))
-        with new_geotiff(folder / _VIEW, replace(grid, crs=display_crs(grid)), "float32", np.nan) as dataset:
+        with new_geotiff(folder / _VIEW, grid, "float32", np.nan) as dataset:
             for window, values in zip(grid.blocks(), map_in_order(block, grid.blocks()), strict=True):
                 write_block(dataset, window, values.astype(np.float32, copy=False))
         return {}
@@ -61,30 +58,55 @@ def viewable_cells(cache: Cache, grid: Grid, cells: list[int]) -> Path:
     return cache.entry(key_of("cells", grid, cells), build).folder / "cells.wkb"
 
 
-def viewable_result(cache: Cache, file: Path, grid: Grid) -> Path:
-    def build(folder: Path) -> dict[str, Any]:
-        with rasterio.open(shutil.copyfile(file, folder / _VIEW), "r+") as dataset:
-            dataset.crs = display_crs(grid)
-        return {}
-
-    return file if grid.crs else cache.entry(key_of("view", file), build).folder / _VIEW
+def tile_corner(zoom: int, x: int, y: int) -> tuple[float, float, float]:
+    """Its left, its top and its width, in the web map's metres."""
+    span = _WORLD / 2**zoom
+    return x * span - _WORLD / 2, _WORLD / 2 - y * span, span
 
 
 @dataclass(frozen=True)
 class RasterTiles:
+    """Each pixel shows the cell under its centre. Setting up GDAL's warper would take longer than the whole tile."""
+
     file: Path
+    grid: Grid
     style: Style
 
     def tile(self, zoom: int, x: int, y: int) -> bytes:
-        from rio_tiler.errors import TileOutsideBounds
-        from rio_tiler.io import Reader
-
-        try:
-            with Reader(str(self.file)) as reader:
-                cells = reader.tile(x, y, zoom, tilesize=TILE).array[0]
-        except TileOutsideBounds:
+        rows, columns = self._positions(zoom, x, y)
+        inside = (rows >= 0) & (rows < self.grid.height) & (columns >= 0) & (columns < self.grid.width)
+        if not inside.any():
             return _BLANK
-        return png(self.style.paint(cells.astype(np.float32).filled(np.nan)))
+        cells = [axis[inside].astype(int) for axis in (rows, columns)]
+        spans = [(int(axis.min()), int(axis.max()) + 1) for axis in cells]
+        # From afar, about two cells are read for each pixel, from the file's overviews if it has any.
+        shape = [min(stop - start, 2 * TILE) for start, stop in spans]
+        with rasterio.open(self.file, driver="GTiff", GEOREF_SOURCES="NONE") as dataset:
+            read = dataset.read(1, window=tuple(spans), out_shape=tuple(shape), out_dtype="float32")
+            read[read == dataset.nodata] = np.nan
+        row, column = (
+            (axis - start) * size // (stop - start)
+            for axis, (start, stop), size in zip(cells, spans, shape, strict=True)
+        )
+        values = np.full(inside.shape, np.nan, np.float32)
+        values[inside] = read[row, column]
+        return png(self.style.paint(values))
+
+    def _positions(self, zoom: int, x: int, y: int) -> tuple[Array, Array]:
+        """The row and column of each pixel: exact on a mesh, and linear between. Far from the grid they may be NaN."""
+        left, top, span = tile_corner(zoom, x, y)
+        steps = np.linspace(0, span, _MESH)
+        east, north = transform(*np.meshgrid(left + steps, top - steps), WEB_MERCATOR, display_crs(self.grid))
+        with np.errstate(invalid="ignore"):
+            column, row = ~self.grid.transform @ (east, north)
+            return _between_nodes(_between_nodes(row).T).T, _between_nodes(_between_nodes(column).T).T
+
+
+def _between_nodes(mesh: Array) -> Array:
+    """From a row for each node of the mesh to a row for each pixel."""
+    each = TILE // (_MESH - 1)
+    shares = ((np.arange(each) + 0.5) / each)[:, None]
+    return np.asarray((mesh[:-1, None] + shares * np.diff(mesh, axis=0)[:, None]).reshape(TILE, -1))
 
 
 @dataclass(frozen=True)
@@ -97,8 +119,8 @@ class OutlineTiles:
 
     def tile(self, zoom: int, x: int, y: int) -> bytes:
         # Drawn at twice the size and reduced, for smooth edges.
-        size, span = 2 * TILE, _WORLD / 2**zoom
-        left, top, pixel = x * span - _WORLD / 2, _WORLD / 2 - y * span, span / size
+        size, (left, top, span) = 2 * TILE, tile_corner(zoom, x, y)
+        pixel = span / size
         reach = shapely.box(left - 8 * pixel, top - span - 8 * pixel, left + span + 8 * pixel, top + 8 * pixel)
         shapes = web_shapes(self.file, self.crs)
         near = shapes.geometries[np.sort(shapes.query(reach))]

@@ -43,6 +43,10 @@ class Overlay:
 
 def corners_of(grid: Grid) -> list[list[float]]:
     west, south, east, north = transform_bounds(grid.bounds, display_crs(grid), WGS84)
+    if east - west > 180:  # Across the 180th meridian, Leaflet counts on past 180.
+        left, bottom, right, top = grid.bounds
+        longitudes = transform(np.repeat([left, right], 2), np.tile([bottom, top], 2), grid.crs, WGS84)[0] % 360
+        west, east = float(longitudes.min()), float(longitudes.max())
     return [[south, west], [north, east]]
 
 
@@ -99,7 +103,7 @@ def layer_group(
     grid: Grid, overlays: list[Overlay], base: str | None = None, marker: tuple[float, float] | None = None
 ) -> folium.FeatureGroup:
     """What the map shows. Swapping this group keeps the view where the user left it."""
-    group = folium.FeatureGroup()
+    group, corners = folium.FeatureGroup(), corners_of(grid)
     if base in BASE_MAPS:
         url, credit = BASE_MAPS[base]
         folium.TileLayer(url, attr=credit, max_zoom=_MOST_ZOOM, max_native_zoom=18).add_to(group)
@@ -110,7 +114,7 @@ def layer_group(
             opacity=overlay.opacity,
             max_zoom=_MOST_ZOOM,
             max_native_zoom=_MOST_ZOOM,
-            bounds=corners_of(grid),
+            bounds=corners if corners[1][1] <= 180 else None,
             z_index=order,
             class_name=overlay.side and f"swiped {overlay.side}",
         ).add_to(group)

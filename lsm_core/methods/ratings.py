@@ -53,10 +53,8 @@ class ClassOptions(Options):
                 raise StudyFileError(f'options.breaks: there is no factor "{name}". {nearest_hint(name, factor_names)}')
 
 
-def class_totals(classes: Classes, cells: Cells, factor: Factor, weights: Array | None = None) -> Array:
-    return np.bincount(
-        classes.classify(cells.table.value(factor)), cells.weights if weights is None else weights, len(classes)
-    )
+def class_totals(classes: Classes, cells: Cells, factor: Factor) -> Array:
+    return np.bincount(classes.classify(cells.table.value(factor)), cells.weights, len(classes))
 
 
 def published_ratings(landslides: Array, others: Array) -> Array:

@@ -27,10 +27,6 @@ _MEASURE_NAME = r"area|size|volume|depth|length|width|height|count|number"
 _STABLE_SHARE = 0.2
 
 
-def read_inventory(source: Source, cache: Cache, label: str | None = None, target: Target | None = None) -> Features:
-    return split_labels(read_places(source, cache, target), label)[0]
-
-
 def read_places(source: Source, cache: Cache, target: Target | None = None) -> Features:
     """Multipoints count point by point, and so do the parts of a file that is one multipart feature."""
     features = read_features(source, cache, target)

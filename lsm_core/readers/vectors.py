@@ -1,9 +1,8 @@
-"""Reads features from vector files, tables and 0/1 rasters, and chooses among their layers."""
+"""Reads features from vector files, tables and 0/1 rasters."""
 
 from __future__ import annotations
 
 import warnings
-from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,18 +10,17 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from lsm_core.errors import AmbiguousFileError, UnreadableFileError
+from lsm_core.errors import UnreadableFileError
 from lsm_core.readers import names
 from lsm_core.readers.coordinates import find_points, geometry_column
 from lsm_core.readers.crs import Target, is_degrees, normal_crs
 from lsm_core.readers.features import Features
+from lsm_core.readers.layer_choice import chosen_layers, merged
 from lsm_core.readers.pointers import VECTOR_DRIVERS, check_vector, not_what_it_says
 from lsm_core.readers.sources import Source, form_of, sidecars_of
 from lsm_core.readers.tables import check_table_size, check_text_size, read_sheets
 from lsm_core.storage.cache import Cache
 
-# Google Earth saves its stock tour of world landmarks along with the user's places.
-_STOCK_LAYER = "sightseeing tour"
 _TEXT_SUFFIXES = (".geojson", ".json", ".kml")
 _KML_STYLE_FIELDS = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
 
@@ -34,7 +32,7 @@ def read_features(source: Source, cache: Cache, target: Target | None = None) ->
 
         features = read_patches(source, cache)
     else:
-        features = _merge(_choose(read_layers(source, target), source), source)
+        features = merged(chosen_layers(read_layers(source, target), source), source)
     if not len(features):
         raise UnreadableFileError(
             f"{source.name}: it holds no features with coordinates, so it is empty or damaged. Export it again."
@@ -133,51 +131,3 @@ def _table_layers(dataset: Path, source: Source, target: Target | None) -> dict[
         )
     # A sheet of notes or totals may have two columns of numbers too.
     return {sheet: layer for sheet, layer in layers.items() if not layer.questions or chosen} or layers
-
-
-def _choose(layers: dict[str, Features], source: Source) -> dict[str, Features]:
-    """The layers that belong together. Where that is a guess, they carry a question."""
-    if source.reading.layer or len(layers) < 2:
-        return layers
-    own = {name: layer for name, layer in layers.items() if names.words(name) != _STOCK_LAYER}
-    unstable = {name: layer for name, layer in own.items() if not names.suggests_stable_ground(name)} or own
-    named = {name: layer for name, layer in unstable.items() if names.suggests_landslides(name)}
-    chosen = named or unstable
-    is_table = any(form_of(dataset) == "table" for dataset in source.datasets)
-    alike = len({(layer.shape, () if named else frozenset(layer.fields)) for layer in chosen.values()}) == 1
-    if len(chosen) == 1 or (alike and not is_table):
-        first, *_ = chosen
-        listed = ", ".join(f'"{name}"' for name in chosen)
-        return chosen | {
-            first: chosen[first].noting(f"of its {len(layers)} layers, {listed} was read. Set layer to change that.")
-        }
-    if is_table:
-        first = max(chosen, key=lambda name: _share_about_landslides(chosen[name]))
-        chosen = {first: chosen[first]}
-    else:
-        shape = max(chosen.values(), key=len).shape
-        chosen = {name: layer for name, layer in chosen.items() if layer.shape == shape}
-    message = f'{source.name}: it holds several layers or sheets. Set "layer" to one or a list of: {", ".join(own)}.'
-    question = AmbiguousFileError(message, "layer", own)
-    return {name: replace(layer, questions=(question, *layer.questions)) for name, layer in chosen.items()}
-
-
-def _share_about_landslides(features: Features) -> float:
-    rows = features.fields.head(200).to_numpy().tolist()
-    return float(np.mean([names.suggests_landslides(" ".join(map(str, row))) for row in rows] or [False]))
-
-
-def _merge(layers: dict[str, Features], source: Source) -> Features:
-    if not layers:
-        return Features(source.name, np.empty(0, object), pd.DataFrame(), None)
-    crs = next((layer.crs for layer in layers.values() if layer.crs), None)
-    parts = [layer.moved(crs) for layer in layers.values()]
-    return Features(
-        source.name,
-        np.concatenate([part.geometry for part in parts]),
-        pd.concat([part.fields for part in parts]),
-        crs,
-        tuple(notice for part in parts for notice in part.notices),
-        tuple(dict.fromkeys(question for part in parts for question in part.questions)),
-        sum((part.left_out for part in parts), Counter()),
-    )

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
 import secrets
 import shutil
-import time
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,20 +13,14 @@ from pathlib import Path
 import platformdirs
 
 from lsm_core.errors import InputError
-from lsm_core.runtime.limits import setting
 from lsm_core.schema import FORMAT
-from lsm_core.storage.arrivals import DATA_FOLDER, arrivals, move_in
+from lsm_core.storage.arrivals import arrivals, move_in
 from lsm_core.storage.cache import Cache, key_of
-from lsm_core.storage.files import IN_USE_SECONDS, discard, discard_abandoned, new_folder, read_stored, write_json
+from lsm_core.storage.files import discard, new_folder, read_stored, write_json
 from lsm_core.storage.results import ResultStore
 from lsm_core.storage.study_file import STUDY_FILE, write_study
 
-_CACHE_GB = 20
-_TIDY_SECONDS = 600
-_ORPHAN_SECONDS = 30 * 86400
-_VISITOR_IN_USE_SECONDS = 60
 _NEW_STUDY_BYTES = 2**16
-_ORIGIN = "origin.json"
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A wheel carries the app and the example inside the package; a checkout has them beside it.
 BUNDLE = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
@@ -130,37 +122,6 @@ class Workspace:
         """After a deletion, let what was cached for it make way within the quota."""
         if self.is_visitors:
             self.cache.release()
-
-    def tidy_after(self, study_file: Path) -> None:
-        """After a run, delete what can be made again or is no longer wanted. A failure here spoils no result."""
-        room, stamp = setting("LSM_CACHE_GB", _CACHE_GB) * 1e9, self.folder / "cache" / ".tidied"
-        with contextlib.suppress(OSError):
-            own = self.results(study_file)
-            own.tidy(_VISITOR_IN_USE_SECONDS if self.is_visitors else IN_USE_SECONDS)
-            if not self.owns(study_file) and not (own.folder / _ORIGIN).exists():
-                write_json(own.folder / _ORIGIN, {"format": FORMAT, "study": str(study_file)})
-            if stamp.exists() and time.time() - stamp.stat().st_mtime < _TIDY_SECONDS:
-                return
-            stamp.touch()
-            self.cache.trim(room)
-            for folder in (
-                self.folder / "results",
-                self.folder / "studies",
-                *self.folder.glob(f"studies/*/{DATA_FOLDER}"),
-            ):
-                discard_abandoned(folder)
-            for folder in self.folder.glob("results/[!.]*"):
-                if self._is_orphan(folder):
-                    discard(folder)
-                ResultStore(folder).tidy()
-
-    def _is_orphan(self, results: Path) -> bool:
-        """Results of long ago, from a study that is gone and was never opened in the dashboard."""
-        if not (results / _ORIGIN).is_file():
-            return False
-        study_file = Path(read_stored(results / _ORIGIN)["study"])
-        age = time.time() - max(path.stat().st_mtime for path in results.iterdir())
-        return age > _ORPHAN_SECONDS and not study_file.exists() and study_file not in self.recent()
 
     def unused_folder(self, name: str) -> Path:
         return self.folder / "studies" / f"{folder_name(name) or 'study'}-{secrets.token_hex(3)}"

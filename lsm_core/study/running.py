@@ -27,6 +27,7 @@ from lsm_core.study.preparing import Prepared, prepare
 from lsm_core.study.study import Scenario, Study
 
 WHAT_IT_SHOWS = "Ranks the ground by where landslides tend to start. It does not say how far they run, nor when."
+CHANCE = "This map cannot be told from chance. Do not rely on it."
 
 
 def run_scenario(study: Study, scenario: Scenario, validate: bool, index: bool, progress: Progress) -> Result:
@@ -47,9 +48,12 @@ def run_scenario(study: Study, scenario: Scenario, validate: bool, index: bool, 
             zone_cells = write_maps(
                 stack, fitted, folder, index_name, remark, progress.part(0.7, 0.98, "Drawing the map")
             )
-            metrics = _metrics(prepared, stack, fitted, zone_cells) | ({"index": INDEX} if index else {})
+            metrics: dict[str, Any] = _metrics(prepared, stack, fitted, zone_cells) | (
+                {"index": INDEX} if index else {}
+            )
             if held_out:
                 metrics |= _validation(study, held_out, folder)
+                metrics["notices"] += [CHANCE] * (metrics["auc_interval"][0] <= 0.5)
             write_json(folder / DETAILS, _details(prepared, stack, fitted, fingerprint))
             write_json(folder / METRICS, metrics)
             progress.report(1)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from lsm_core.errors import UnusableDataError
 from lsm_core.evaluation.association import associations, redundant, variance_inflation
 from lsm_core.evaluation.cross_validation import Split, cross_validate
-from lsm_core.factors.classes import classes_of
+from lsm_core.factors.classes import Classes, classes_of
 from lsm_core.factors.table import Factor
 from lsm_core.mapping.fitted import Fitted
 from lsm_core.methods.bivariate import frequency_ratios
@@ -18,6 +19,7 @@ from lsm_core.methods.ratings import class_totals
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.runtime.threads import working
+from lsm_core.sampling.folds import Regions
 from lsm_core.sampling.samples import Drawn, constant_factors, draw_samples
 from lsm_core.study.study import Study
 
@@ -74,7 +76,7 @@ def screen(study: Study, names: list[str], progress: Progress = SILENT) -> Scree
 
 @dataclass(frozen=True)
 class ClassRatios:
-    """`low` and `high` are exact 95% Poisson limits, which take the landslides as independent."""
+    """`low` and `high` are 95% Poisson limits, widened by as much as the landslides cluster."""
 
     labels: list[str]
     edges: list[float]
@@ -91,10 +93,29 @@ class FactorProfile:
 
     factor: Factor
     drawn: Drawn
+    regions: Regions | None
 
     @staticmethod
     def of(study: Study, name: str) -> FactorProfile:
-        return FactorProfile(study.library.factor(name), _drawn(study, [name]))
+        drawn, regions = _drawn(study, [name]), None
+        with contextlib.suppress(UnusableDataError):  # Too few landslides to cluster.
+            regions = study.regions
+        return FactorProfile(study.library.factor(name), drawn, regions)
+
+    def _clustering(self, classes: Classes) -> Array:
+        """For each class, how many times its count varies between spatial blocks as much as a Poisson count would."""
+        if self.regions is None:
+            return np.ones(len(classes))
+        samples = self.drawn.samples
+        blocks = Split.spatial(self.regions, samples).blocks
+        seen, ground = np.zeros((2, max(part.max() for part in blocks[:2]) + 1, len(classes)))
+        for totals, cells, block in zip((seen, ground), (samples.landslides, samples.ground), blocks[:2], strict=True):
+            np.add.at(totals, (block, classes.classify(cells.table.value(self.factor))), cells.weights)
+        counts = seen.sum(axis=0)
+        excess = seen - ground * counts / np.maximum(ground.sum(axis=0), 1)
+        # A block's extra landslides move a class's share only if they fall unlike the rest.
+        pulls = excess - np.outer(excess.sum(axis=1), counts / counts.sum())
+        return np.asarray(np.maximum(len(pulls) * pulls.var(axis=0, ddof=1) / np.maximum(counts, 1), 1))
 
     def ratios(self) -> ClassRatios:
         from scipy.special import gammaincinv
@@ -105,7 +126,9 @@ class FactorProfile:
         kept = areas > 0
         expected = (landslides.sum() * areas / areas.sum())[kept]
         ratios = frequency_ratios(landslides, areas / areas.sum())[kept]
-        low, high = np.nan_to_num(gammaincinv(landslides[kept], 0.025)), gammaincinv(landslides[kept] + 1, 0.975)
+        together = self._clustering(classes)[kept]
+        events = landslides[kept] / together
+        low, high = together * np.nan_to_num(gammaincinv(events, 0.025)), together * gammaincinv(events + 1, 0.975)
         labels = [label for label, is_kept in zip(classes.labels, kept, strict=True) if is_kept]
         return ClassRatios(
             labels,

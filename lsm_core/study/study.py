@@ -26,6 +26,7 @@ from lsm_core.schema import InventorySpec, ScenarioSpec, StudySpec, checked
 from lsm_core.storage.cache import key_of
 from lsm_core.storage.results import Result
 from lsm_core.storage.study_file import STUDY_FILE, Document, editing, read_study
+from lsm_core.storage.tidying import tidy_after
 from lsm_core.storage.workspace import Workspace
 
 
@@ -172,5 +173,5 @@ class Study:
 
         with using_scheduler(scheduler):
             result = run_scenario(self.afresh(), self.scenario(scenario), validate, index, progress)
-        self.workspace.tidy_after(self.file)
+        tidy_after(self.workspace, self.file)
         return result

@@ -9,7 +9,7 @@ import pytest
 from driving import ROOT
 from starlette.responses import PlainTextResponse
 
-from lsm_core.dashboard import access, transfers
+from lsm_core.dashboard import access, transfer_guards
 from lsm_core.runtime.limits import MB, SERVE
 
 
@@ -70,10 +70,10 @@ def test_the_cookie(monkeypatch):
 )
 def test_a_server_bounds_the_uploads_that_it_holds(monkeypatch, length, own, all_, status):
     monkeypatch.setenv(SERVE, "1")
-    monkeypatch.setattr(transfers, "_held_bytes", lambda session=None: MB * (own if session == "tab" else all_))
-    monkeypatch.setattr(transfers, "_UPLOAD_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(transfer_guards, "_held_bytes", lambda session=None: MB * (own if session == "tab" else all_))
+    monkeypatch.setattr(transfer_guards, "_UPLOAD_PATIENCE_SECONDS", 0)
     request = {"method": "PUT", "path": "/_stcore/upload_file/tab/file", "content_length": str(length * MB)}
-    assert ask(transfers.bounded_uploads, **request)[0] == status
+    assert ask(transfer_guards.bounded_uploads, **request)[0] == status
 
 
 ASK_FOR_A_COOKIE = """

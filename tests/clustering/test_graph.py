@@ -6,11 +6,17 @@ from sklearn.metrics import adjusted_rand_score
 
 from lsm_core.clustering import Chameleon
 from lsm_core.clustering.graph import Graph, neighbour_graph, numbered_in_order
-from lsm_core.clustering.modularity import Merger, modularity, structural_equivalence
+from lsm_core.clustering.modularity import Merger, structural_equivalence
 from lsm_core.clustering.neighbours import NeighbourIndex
 from lsm_core.clustering.prototypes import Prototypes
 
 TRIANGLES = [(0, 1), (0, 2), (1, 2), (2, 3), (3, 4), (3, 5), (4, 5)]
+
+
+def modularity(graph, labels):
+    total = graph.weights.sum()
+    inside = graph.weights[labels[graph.first] == labels[graph.second]].sum()
+    return float(inside / total - ((np.bincount(labels, graph.degrees) / (2 * total)) ** 2).sum())
 
 
 def unit_graph(edges):

@@ -3,11 +3,16 @@ import pytest
 from scipy.stats import norm, rankdata
 from sklearn.metrics import roc_auc_score
 
-from lsm_core.evaluation.roc import Roc, delong_variance
+from lsm_core.evaluation.roc import Roc
 from lsm_core.figures.curves import roc_figure
 from lsm_core.mapping.scale import Scale, share_below
 
 FIRST = Roc.of(np.array([0.9, 0.8, 0.6, 0.4]), np.array([0.7, 0.4, 0.3, 0.2, 0.1]))
+
+
+def delong_variance(ranks, leads):
+    """The AUC's variance if all points were independent. For a difference of two AUCs, pass the differences."""
+    return float(ranks.var(ddof=1) / len(ranks) + leads.var(ddof=1) / len(leads))
 
 
 def test_known_curve_and_variance():

@@ -24,7 +24,7 @@ from lsm_core import InputError
 from lsm_core.drafting.items import list_items, study_items
 from lsm_core.drafting.review import review
 from lsm_core.export.study_zip import import_study, study_zip
-from lsm_core.readers.inventory import read_inventory
+from lsm_core.readers.inventory import read_places, split_labels
 from lsm_core.storage.files import discard
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
@@ -156,15 +156,15 @@ def read_study(study, data):
 
 
 def read_table(study, data):
-    (file := study.workspace.folder / "fuzzed.csv").write_bytes(data)
+    (file := study.file.with_name("fuzzed.csv")).write_bytes(data)
     sources, target = study.afresh().library.sources, study.library.plan.target()
-    list_items([str(file)], sources)
-    read_inventory(sources.find(str(file)), sources.cache, target=target).settled().placed(target)
+    list_items([file.name], sources)
+    split_labels(read_places(sources.find(file.name), sources.cache, target).settled().placed(target), None)
 
 
 def read_archive(study, data):
-    (file := study.workspace.folder / "fuzzed.zip").write_bytes(data)
-    list_items([str(file)], study.afresh().library.sources)
+    (file := study.file.with_name("fuzzed.zip")).write_bytes(data)
+    list_items([file.name], study.afresh().library.sources)
     study.workspace.forget(import_study(io.BytesIO(data), "fuzzed.zip", study.workspace))
 
 
@@ -181,6 +181,8 @@ def good_study(folder):
 def try_seed(study, seed):
     """Returns whether the file was read."""
     chance = random.Random(seed)
+    for earlier in study.file.parent.glob("fuzzed.*"):
+        earlier.unlink()
     try:
         if seed % 3 == 0:
             read_study(study, mutated_study(chance))

@@ -12,6 +12,7 @@ from lsm_core.errors import UNFINISHED, InputError
 from lsm_core.factors import flow
 from lsm_core.runtime import cluster as cluster_module
 from lsm_core.runtime.progress import Progress
+from lsm_core.storage.tidying import tidy_after
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
 
@@ -85,7 +86,7 @@ def test_the_cache_keeps_the_newest_within_its_limit_and_all_that_is_in_use(site
             os.utime(path, (time.time() - 3600 * hours,) * 2)
     for limit, kept in (("0.000035", {"in use", "also in use", "recent"}), ("0", {"in use", "also in use"})):
         monkeypatch.setenv("LSM_CACHE_GB", limit)
-        workspace.tidy_after(file)
+        tidy_after(workspace, file)
         (cache.folder / ".tidied").unlink()
         assert {folder.name for folder in cache.folder.iterdir()} == kept
 
@@ -101,6 +102,6 @@ def test_replaced_results_go_and_so_do_old_ones_of_a_study_that_is_gone_and_was_
         shutil.rmtree(tmp_path / name)
     for path in workspace.folder.rglob("*"):
         os.utime(path, (time.time() - 31 * 86400,) * 2)
-    workspace.tidy_after(tmp_path / "present/study.toml")
+    tidy_after(workspace, tmp_path / "present/study.toml")
     left = {name: [folder.exists() for folder in folders] for name, folders in results.items()}
     assert left == {"present": [False, True], "gone": [False, False], "opened": [False, True]}

@@ -17,6 +17,7 @@ from lsm_core.study.insight import Insight, Refit
 from lsm_core.study.outcomes import outcomes, zone_moves
 from lsm_core.study.places import rate_places
 from lsm_core.study.preparing import prepare
+from lsm_core.study.running import CHANCE
 from lsm_core.study.screening import FactorProfile, screen
 
 
@@ -160,6 +161,28 @@ def test_screening_flags_a_leak_and_a_repeat(tmp_path):
     ratios = FactorProfile.of(study, "signal").ratios()
     assert ratios.ratios[-1] == pytest.approx(8 * (signal[slid] >= np.sort(signal.ravel())[7000]).mean())
     assert ((ratios.low <= ratios.ratios) & (ratios.ratios < ratios.high)).all()
+
+
+@pytest.mark.parametrize("together", [1, 10])
+def test_the_bars_of_frequency_ratios_cover_the_truth_also_when_landslides_cluster(site, together):
+    site.raster("smooth", site.field(4))
+    covered = []
+    for _ in range(25):
+        rows, columns = (np.repeat(site.random.uniform(0, side, 600 // together), together) for side in site.shape)
+        near = [
+            (axis + site.random.normal(0, 0.5, 600)) % side - 0.5
+            for axis, side in zip((rows, columns), site.shape, strict=True)
+        ]
+        site.points(*centre(*near))
+        ratios = FactorProfile.of(site.open(), "smooth").ratios()
+        covered += [*((ratios.low <= 1) & (ratios.high >= 1))]
+    assert 0.9 < np.mean(covered) < 0.995
+
+
+def test_a_map_no_better_than_chance_says_so_wherever_it_goes(site):
+    assert CHANCE not in site.ordinary().run().metrics["notices"]
+    site.landslides()
+    assert CHANCE in site.run().metrics["notices"]
 
 
 def test_cramers_v_matches_scipy():
