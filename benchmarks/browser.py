@@ -3,6 +3,7 @@
 import shutil
 import sys
 import time
+from contextlib import contextmanager
 
 from playwright.sync_api import sync_playwright
 from sites import ROOT, markdown
@@ -13,6 +14,7 @@ from lsm_core.methods.registry import METHODS
 sys.path.insert(0, str(ROOT / "tests/browser"))
 from driving import Dashboard, serving
 
+PAPERS = ("fr-ann", "chameleon", "ca-aqd")
 _TILES_IN = (
     "() => document.querySelector('.leaflet-tile') && "
     "!document.querySelector('.leaflet-tile:not(.leaflet-tile-loaded)')"
@@ -35,17 +37,49 @@ def _text(page, text):
     _wait_for(page, f"() => document.body.innerText.includes({text!r})")
 
 
-def _study_times(dashboard):
-    page, times = dashboard.page, {}
-    for number, method in enumerate(["fr-ann", "fr-ann", "chameleon", "ca-aqd"]):  # The first warms the server up.
-        dashboard.go("Model")
+def _run_time(dashboard, method):
+    dashboard.go("Model")
+    if method in PAPERS:
         dashboard.tick(METHODS[method].title)
-        dashboard.type("Scenario name", f"Timed {number}")
-        button = page.locator("button").filter(has=page.get_by_text("Run", exact=True))
-        times[f"Run to a drawn {METHODS[method].title} map"] = seconds(
-            lambda button=button: (button.click(), _wait_for_tiles(page)), 1
+    else:
+        dashboard.tick("Another method")
+        dashboard.choose("Other method", METHODS[method].title)
+    dashboard.type("Scenario name", f"Timed {time.time():.0f}")
+    button = dashboard.page.locator("button").filter(has=dashboard.page.get_by_text("Run", exact=True))
+    took = seconds(lambda: (button.click(), _wait_for_tiles(dashboard.page)), 1)
+    dashboard.settle()
+    return took
+
+
+@contextmanager
+def _browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
         )
-        dashboard.settle()
+
+
+@contextmanager
+def _dashboard(browser, folder, home):
+    """After one run, which warms the server up. The study file is put back, without the timed scenarios."""
+    text = (folder / "study.toml").read_text()
+    with serving(home, [sys.executable, "-m", "lsm_core", "app", str(folder)]) as address:
+        dashboard = Dashboard(browser.new_page(viewport={"width": 1440, "height": 900}), address)
+        dashboard.page.set_default_timeout(600_000)
+        _run_time(dashboard, "fr-ann")
+        yield dashboard
+        dashboard.page.close()
+    (folder / "study.toml").write_text(text)
+
+
+def method_times(folder, home):
+    with _browser() as browser, _dashboard(browser, folder, home) as dashboard:
+        return {method: _run_time(dashboard, method) for method in METHODS}
+
+
+def _study_times(dashboard):
+    page = dashboard.page
+    times = {f"Run to a drawn {METHODS[method].title} map": _run_time(dashboard, method) for method in PAPERS}
     times["A new screen of tiles"] = seconds(
         lambda: (dashboard.in_map("() => { window.map.zoomIn(1, {animate: false}) }"), _wait_for_tiles(page))
     )
@@ -58,16 +92,11 @@ def _study_times(dashboard):
 
 
 def table(folders, home):
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium"), args=["--disable-background-networking"]
-        )
+    with _browser() as browser:
         columns = {}
         for title, folder in folders.items():
-            with serving(home, [sys.executable, "-m", "lsm_core", "app", str(folder)]) as address:
-                page = browser.new_page(viewport={"width": 1440, "height": 900})
-                columns[title] = _study_times(Dashboard(page, address))
-                page.close()
+            with _dashboard(browser, folder, home) as dashboard:
+                columns[title] = _study_times(dashboard)
         page, start = browser.new_page(), time.perf_counter()
         with serving(home.with_name("fresh")) as address:
             page.goto(address)

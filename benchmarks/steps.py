@@ -69,10 +69,18 @@ def step_table(studies):
     )
 
 
-def method_table(studies):
-    """A whole `lsm run`, validated, with the stack cached."""
-    rows = [
-        [f"`{name}`", *(f"{run_command(study.file.parent, name)[0]:.1f}" for study in studies.values())]
-        for name in METHODS
-    ]
-    return markdown(["Method", *studies], rows)
+def method_table(studies, in_browser):
+    """Whole validated runs with the stack cached: `lsm run` on each study, and the other interfaces on 5.67M."""
+    for study in studies.values():
+        study.run("fr", validate=False)
+    rows = []
+    for name in METHODS:
+        studies["Ecuador" if "Ecuador" in studies else "5.67M"].run(name)  # Imports and compiles.
+        python = seconds(partial(studies["5.67M"].run, name), 1)
+        commands = [run_command(study.file.parent, name)[0] for study in studies.values()]
+        rows.append([name, *commands, python])
+    browser = in_browser()
+    return markdown(
+        ["Method", *studies, "5.67M in Python", "5.67M in the dashboard"],
+        [[f"`{name}`", *(f"{time:.1f}" for time in (*times, browser[name]))] for name, *times in rows],
+    )

@@ -1,7 +1,12 @@
 """The product beside its peers, in one process and on the same threads."""
 
+import copy
+import os
+import pickle
+import subprocess
 from functools import partial
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 import rasterio
@@ -18,7 +23,7 @@ from lsm_core.clustering import Chameleon
 from lsm_core.methods.svm import fit_svm
 from lsm_core.methods.training import Training, standard_design
 from lsm_core.methods.trees import Trees
-from lsm_core.runtime.threads import chunks, map_in_order
+from lsm_core.runtime.threads import chunks, map_in_order, thread_count
 from lsm_core.study.preparing import prepare
 
 
@@ -90,6 +95,21 @@ def clustering():
         )
 
 
+def pyspatialml(python, model, cells, folder):
+    model = copy.copy(model)
+    vars(model).pop("_rng", None)  # NumPy 1 cannot read NumPy 2's generators.
+    for tree in np.ravel(np.array(list(model.estimators_), object)):
+        tree.random_state = None
+    (folder / "model.pickle").write_bytes(pickle.dumps(model))
+    place = {"crs": "EPSG:32633", "transform": rasterio.Affine(30, 0, 0, 0, -30, 0), "nodata": -9999}
+    with rasterio.open(
+        folder / "cells.tif", "w", "GTiff", 1024, cells.shape[1] // 1024, len(cells), dtype="float32", **place
+    ) as dataset:
+        dataset.write(cells.reshape(len(cells), -1, 1024))
+    files = Path(__file__).with_name("pyspatialml_peer.py"), folder / "model.pickle", folder / "cells.tif"
+    return float(subprocess.check_output([python, "-W", "ignore", *files, str(thread_count())]))
+
+
 def scoring(folder):
     """Both sides score the same cells with the same fitted model, a block at a time on all threads."""
     study = lsm_core.open_study(folder)
@@ -103,6 +123,7 @@ def scoring(folder):
     boosted = GradientBoostingClassifier(n_estimators=200, max_depth=4, init="zero", random_state=0).fit(
         columns.T, training.targets
     )
+    models = {"100-tree forest": forest, "200 boosted trees": boosted}
     for title, ours, theirs, count in (
         ("100-tree forest", Trees.of(forest.estimators_, 0.01), lambda rows: forest.predict_proba(rows)[:, 1], 2**19),
         ("200 boosted trees", Trees.of(boosted.estimators_[:, 0], 0.1), boosted.decision_function, 2**19),
@@ -113,6 +134,13 @@ def scoring(folder):
         assert np.allclose(ours(blocks[0]), theirs(by_row[0]), atol=2e-3)
         times = [seconds(lambda pair=pair: list(map_in_order(*pair))) for pair in ((ours, blocks), (theirs, by_row))]
         yield f"Scoring {count:,} cells, {title}", times[0], "scikit-learn", times[1]
+        if title in models and (python := os.environ.get("PYSPATIALML_PYTHON")):
+            yield (
+                "The same",
+                times[0],
+                "pyspatialml",
+                pyspatialml(python, models[title], cells[:, :count], folder.parent),
+            )
 
 
 def table(folder):

@@ -8,7 +8,7 @@ from lsm_core.methods.registry import METHODS
 from lsm_core.schema import FactorSpec, InventorySpec, ScenarioSpec, StudySpec
 from lsm_core.storage.workspace import copy_example
 
-PAGES = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *(ROOT / "docs").rglob("*.md")]
 
 
 def blocks(page, language):

@@ -28,6 +28,11 @@ from lsm_core.storage.cache import key_of
 from lsm_core.study import Study
 from lsm_core.study.outcomes import Outcome
 
+# Sent by Streamlit's protocol for components, since st_folium would hold each click back for a quarter of a second.
+_SEND_CLICK = """window.parent.postMessage({
+    isStreamlitMessage: true, type: "streamlit:setComponentValue", dataType: "json", value: {last_clicked: event.latlng}
+}, location.origin);"""
+
 
 def blocks_url(study: Study, key: str, grid: Grid, block: Callable[[Window], Array], style: Style) -> str:
     return file_url(study, viewable_blocks(study.workspace.cache, key, grid, block), grid, style)
@@ -80,10 +85,10 @@ def show_map(
 ) -> None:
     """Panning and zooming ask only for tiles; they do not run the page again."""
     st_folium(
-        base_map(grid, ASSETS),
+        base_map(grid, ASSETS, _SEND_CLICK * clickable),
         key=_key(grid, name),
         height=height,
         use_container_width=True,
-        returned_objects=["last_clicked"] if clickable else [],
+        returned_objects=[],
         feature_group_to_add=layer_group(grid, overlays, base, last_click(grid, name) if clickable else None),
     )

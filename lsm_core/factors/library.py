@@ -48,6 +48,7 @@ class FactorLibrary:
     def __init__(self, study: StudySpec, sources: Sources) -> None:
         self.study, self.sources, self.cache = study, sources, sources.cache
         self.specs = factor_specs(study)
+        self._kinds: dict[str, Kind] = {}
         self._orders: dict[str, list[Order]] = {}
 
     @cached_property
@@ -58,7 +59,11 @@ class FactorLibrary:
         return factor_title(name, self.specs[name], self.plan.grid.cell_size)
 
     def kind(self, name: str) -> Kind:
-        spec = self.specs[name]
+        if name not in self._kinds:
+            self._kinds[name] = self._kind_of(name, self.specs[name])
+        return self._kinds[name]
+
+    def _kind_of(self, name: str, spec: FactorSpec) -> Kind:
         if spec.lower or spec.derive == "gauges":
             return "interval"
         if spec.derive:

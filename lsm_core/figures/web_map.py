@@ -50,13 +50,16 @@ def corners_of(grid: Grid) -> list[list[float]]:
     return [[south, west], [north, east]]
 
 
-def base_map(grid: Grid, assets: str) -> folium.Map:
-    """An empty map fitted to the grid. Leaflet comes from `assets`, so the map needs no network."""
+def base_map(grid: Grid, assets: str, on_click: str = "") -> folium.Map:
+    """An empty map fitted to the grid. Leaflet comes from `assets`, so the map needs no network.
+
+    `on_click` is JavaScript, which finds the place in `event.latlng`.
+    """
     web_map = folium.Map(tiles=None, control_scale=False, zoom_snap=0.25, max_zoom=_MOST_ZOOM)
     web_map.default_js = [("leaflet", f"{assets}/leaflet/leaflet.js")]
     web_map.default_css = [("leaflet", f"{assets}/leaflet/leaflet.css")]
     web_map.get_root().header.add_child(folium.Element(_STYLE))
-    web_map.add_child(_Fitted(corners_of(grid)))
+    web_map.add_child(_Fitted(corners_of(grid), on_click))
     return web_map
 
 
@@ -90,13 +93,14 @@ class _Fitted(folium.MacroElement):  # type: ignore[misc]
             }
             handle.addEventListener("input", swipe);
             map.on("move resize layeradd", swipe);
+            map.on("click", function (event) { {{ this.on_click }} });
         })({{ this._parent.get_name() }});
         {% endmacro %}
     """)
 
-    def __init__(self, corners: list[list[float]]) -> None:
+    def __init__(self, corners: list[list[float]], on_click: str) -> None:
         super().__init__()
-        self.corners = corners
+        self.corners, self.on_click = corners, on_click
 
 
 def layer_group(

@@ -55,6 +55,8 @@ def raster_driver(path: Path) -> str | None:
 def form_of(path: Path) -> Form | None:
     if raster_driver(path):
         return "raster"
+    if path.is_dir() and path.suffix.lower() != ".gdb":
+        return None
     if path.suffix.lower() in VECTOR_SUFFIXES:
         return "vector"
     return "table" if path.suffix.lower() in TABLE_SUFFIXES else None

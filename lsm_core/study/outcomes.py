@@ -71,7 +71,7 @@ class Outcome:
             (max(span.start, 0), min(span.stop, length))
             for span, length in zip(window, (self.grid.height, self.grid.width), strict=True)
         ]
-        with rasterio.open(self.result.folder / file) as dataset:
+        with rasterio.open(self.result.folder / file, GEOREF_SOURCES="NONE") as dataset:
             values = dataset.read(1, window=tuple(inside), masked=True).astype(np.float32).filled(np.nan)
         margins = [(start - span.start, span.stop - stop) for span, (start, stop) in zip(window, inside, strict=True)]
         return np.pad(values, margins, constant_values=np.nan)
