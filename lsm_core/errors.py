@@ -61,7 +61,8 @@ def explain(error: InputError | OSError) -> str:
             "intact."
         )
     # A draft's name would mean nothing to the user, so its folder is named.
-    place = re.split(rf"[/\\]{re.escape(UNFINISHED)}", str(error.filename2 or error.filename or "A file"))[0]
+    names = [str(name) for name in (error.filename, error.filename2) if name] or ["A file"]
+    place = re.split(rf"[/\\]{re.escape(UNFINISHED)}", min(names, key=lambda name: UNFINISHED in name))[0]
     return (
         f"{place}: {error.strerror or error}. Check that you may read and write there, and that no other program has "
         "the file open. Earlier work is intact."

@@ -15,7 +15,7 @@ from lsm_core.errors import InputError, UnreadableFileError
 from lsm_core.readers.archives import plain_name
 from lsm_core.readers.sources import KNOWN_FORMATS, SIDECAR_SUFFIXES, Sources, datasets_in, sidecars_of
 from lsm_core.schema import FORMAT
-from lsm_core.storage.arrivals import DATA_FOLDER, new_arrival
+from lsm_core.storage.arrivals import DATA_FOLDER, new_arrival, replaces, retire
 from lsm_core.storage.files import new_folder
 from lsm_core.storage.study_file import STUDY_FILE, Document, spec_of, write_study
 from lsm_core.storage.workspace import Workspace
@@ -28,7 +28,6 @@ _HARMLESS = (
     ".qix",
     ".qmd",
     ".qml",
-    ".ovr",
     ".lock",
     ".md",
     ".adf",
@@ -60,6 +59,8 @@ def add_uploads(study: Study, uploads: Iterable[tuple[str, IO[bytes]]], guess: b
             workspace.cache.require_room(content.seek(0, os.SEEK_END))
             content.seek(0)
             plain = plain_name(file_name.replace("\\", "/").rpartition("/")[2])
+            if plain.lower().endswith(".ovr"):  # Overviews are never read.
+                continue
             # The parts of an Arc/Info grid mean something only inside a folder.
             target = staged / "arcinfo_grid" / plain if plain.lower().endswith(".adf") else staged / plain
             target.parent.mkdir(exist_ok=True)
@@ -69,6 +70,7 @@ def add_uploads(study: Study, uploads: Iterable[tuple[str, IO[bytes]]], guess: b
         stems = {file.name.lower().split(".")[0] for file in staged.iterdir()}
         usable_before = {item.path for item in _items_named(study, stems) if not item.fault}
         _refuse_too_many(study, staged)
+        _retire_sidecars(staged, folder / DATA_FOLDER)
     study = study.afresh()
     if guess:
         _guess(study, [item for item in _items_named(study, stems) if item.path not in usable_before])
@@ -99,6 +101,17 @@ def _refuse_unreadable(staged: Path, data: Path, sources: Sources) -> list[str]:
             refusals.append(f"{file.name}: this is not a kind of data that can be read. Use {KNOWN_FORMATS}.")
             shutil.rmtree(file) if file.is_dir() else file.unlink()
     return refusals
+
+
+def _retire_sidecars(staged: Path, data: Path) -> None:
+    """The old file's CRS, world file or mask would put the new one in the wrong place."""
+    replaced = [data / new.name for new in datasets_in(staged) if replaces(new, data / new.name)]
+    others = [dataset for dataset in datasets_in(data) if dataset not in replaced] if replaced else []
+    shared = {file for dataset in others for file in sidecars_of(dataset)}
+    for dataset in replaced:
+        for file in {*sidecars_of(dataset), dataset.with_name(f"{dataset.name}.ovr")} - shared:
+            if not (staged / file.name).exists():
+                retire(staged, file.name)
 
 
 def _refuse_too_many(study: Study, staged: Path) -> None:

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 Window = tuple[slice, slice]
 TILE = 256
 _BLOCK_CELLS = 2**19
-_MOST_REACH_CELLS = 1000
 
 
 @dataclass(frozen=True)
@@ -113,12 +112,12 @@ def _span(start: float, stop: float, length: int) -> slice:
     return slice(first, max(first, math.ceil(min(max(stop, 0), length))))
 
 
-def check_reach(cells: float, grid: Grid, what: str) -> None:
-    """Each block is read with a margin this wide, so memory grows with its square."""
-    if cells > _MOST_REACH_CELLS:
+def check_reach(cells: float, grid: Grid, what: str, weight: int = 1) -> None:
+    """Each block is read with a margin, so memory grows with its square. Dearer work has a higher `weight`."""
+    if cells > (most := limits().reach_cells // weight):
         raise LimitError(
-            f"{what} can be at most {_MOST_REACH_CELLS} cells, here {_MOST_REACH_CELLS * grid.cell_size:,.0f} m. "
-            'Shorten it, or set a larger "cell_size".'
+            f"{what} can be at most {most:,} cells, here {most * grid.cell_size:,.0f} m. Shorten it, or set a "
+            'larger "cell_size".'
         )
 
 

@@ -251,7 +251,7 @@ class FactorLibrary:
         step = routing_step(frame) if derive in FLOW_DERIVATIONS else 1
 
         def recipe() -> Recipe:
-            check_reach(radius or 0, grid, f"The radius of {derive}")
+            check_reach(radius or 0, grid, f"The radius of {derive}", weight=3)
             elevation = self.build(heights)
             if derive not in FLOW_DERIVATIONS:
                 return local_recipe(elevation, derive, radius, grid)

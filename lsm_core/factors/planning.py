@@ -98,7 +98,15 @@ def _plan(
         grid = frame.part(frame.window_of(bounds))
         if not grid.size:
             raise CoverageError(f'{area.name}: it covers no cell of the grid. Check it, or set a smaller "cell_size".')
-        frame = frame.part(frame.window_of((left - margin, bottom - margin, right + margin, top + margin)))
+        for room in (margin / 2**halvings for halvings in range(40)):
+            around = frame.part(frame.window_of((left - room, bottom - room, right + room, top + room)))
+            if around.size <= limits().grid_cells:
+                break
+        if room < margin:
+            notices.append(
+                f"To stay within the limit on cells, terrain and flow see only {room:,.0f} m beyond the area."
+            )
+        frame = around
     if frame.size > (most := limits().grid_cells):
         raise LimitError(
             f"At {frame.cell_size:g} m the grid would have {frame.size:,} cells, and the limit is {most:,}. "

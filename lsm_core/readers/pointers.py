@@ -9,8 +9,10 @@ import mmap
 import re
 import sqlite3
 from pathlib import Path
+from urllib.parse import quote
 
 import rasterio
+from rasterio.errors import RasterioError
 
 from lsm_core.errors import UnreadableFileError
 
@@ -22,7 +24,7 @@ _SIGNATURES = {
     ".gpkg": rb"SQLite format 3",
     ".geojson": _JSON,
     ".json": _JSON,
-    ".kml": rb"(\xef\xbb\xbf)?\s*(?>(?><\?.*?\?>|<!--.*?-->)\s*)*<kml",
+    ".kml": rb"(\xef\xbb\xbf)?\s*(?>(?><\?.*?\?>|<!--.*?-->|<!DOCTYPE\s+\w+\s*>)\s*)*<kml",
 }
 _POINTERS = re.compile(
     rb"<OGRVRT|<OGRWFS|WFS_Capabilities|gdal_streamed_alg|pds\.nasa\.gov/pds4|\A(?:(?!<kml).)*opengis\.net/gml.*<kml",
@@ -80,27 +82,36 @@ def _check_json_crs(dataset: Path, name: str) -> None:
 
 
 def _check_tables(dataset: Path, name: str) -> None:
-    with contextlib.closing(sqlite3.connect(f"{dataset.absolute().as_uri()}?immutable=1", uri=True)) as database:
-        statements = [str(row[0]) for row in database.execute("select sql from sqlite_master")]
-    if any(re.search(r"(?i)\bVirtual(OGR|Shape|Dbf|Text|XL|GeoJSON)\b|ogr_datasource", text) for text in statements):
+    # Not `as_uri`, since SQLite takes a Windows share only after an empty host.
+    place = dataset.absolute().as_posix()
+    address = f"file://{'/' * (not place.startswith('/'))}{quote(place, safe='/:')}?immutable=1"
+    with contextlib.closing(sqlite3.connect(address, uri=True)) as database:
+        statements = [str(row[0]).encode() for row in database.execute("select sql from sqlite_master")]
+    pending = dataset.with_name(f"{dataset.name}-wal")
+    statements += [pending.read_bytes()] if pending.is_file() else []
+    if any(re.search(rb"(?i)\bVirtual(OGR|Shape|Dbf|Text|XL|GeoJSON)\b|ogr_datasource", text) for text in statements):
         raise points_elsewhere(name, "it has a table that stands for another file")
 
 
 def check_raster(dataset: Path, driver: str | None, name: str) -> None:
     """Before any cell is read, which is when GDAL follows links."""
-    beside = [
-        file
-        for file in (*dataset.parent.iterdir(), *(dataset.iterdir() if dataset.is_dir() else ()))
-        if file.suffix.lower() in (".ovr", ".msk")
-        and (file.parent == dataset or file.name.lower().startswith(dataset.stem.lower()))
-    ]
-    for file in beside:
-        if not file.is_file() or _head(file, 4) not in _TIFF:
-            raise points_elsewhere(name, f"{file.name} beside it is no TIFF, so it may be a link to other data")
-    for file, its_driver in [*((file, "GTiff") for file in beside), (dataset, driver)]:
-        with rasterio.open(file, driver=its_driver) as opened:
-            folder = dataset.parent.resolve()
-            if opened.tags(ns="OVERVIEWS") or (
-                its_driver == "HFA" and not all(Path(part).parent.resolve() == folder for part in opened.files)
-            ):
-                raise points_elsewhere(name, "part of it lies in another place")
+    named = [file for file in dataset.parent.iterdir() if file.name.lower().startswith(f"{dataset.name.lower()}.")]
+    for file in (*named, *(dataset.iterdir() if dataset.is_dir() else ())):
+        if file.suffix.lower() in (".ovr", ".msk") and (file.is_dir() or file.stat().st_size):
+            if file.is_dir() or _head(file, 4) not in _TIFF:
+                raise UnreadableFileError(
+                    f"{name}: {file.name} beside it is no TIFF, so it may be a link, and links are not "
+                    "followed. Delete "
+                    "that file."
+                )
+            with contextlib.suppress(RasterioError):  # Then GDAL ignores it too.
+                _check_parts(file, "GTiff", name)
+    _check_parts(dataset, driver, name)
+
+
+def _check_parts(file: Path, driver: str | None, name: str) -> None:
+    with rasterio.open(file, driver=driver) as opened:
+        if opened.tags(ns="OVERVIEWS") or (
+            driver == "HFA" and any(Path(part).parent.resolve() != file.parent.resolve() for part in opened.files)
+        ):
+            raise points_elsewhere(name, "part of it lies in another place")

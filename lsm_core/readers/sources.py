@@ -36,7 +36,11 @@ KNOWN_FORMATS = (
 def leads_outside(written: str) -> bool:
     """On any system. Windows ignores dots and spaces at the end of a name."""
     path = PureWindowsPath(written)
-    return bool(path.anchor) or any(not part.strip(". ") or ":" in part for part in path.parts)
+    return (
+        bool(path.anchor)
+        or "://" in written
+        or any(not part.strip(". ") or PureWindowsPath(part).drive for part in path.parts)
+    )
 
 
 def _exists(path: Path) -> bool:

@@ -85,9 +85,7 @@ def _text_rows(path: Path, name: str) -> Numbered:
     import clevercsv
 
     check_text_size(path, name)
-    text = read_text(path).rstrip("\0")
-    if "\0" in text:
-        raise UnreadableFileError(f"{name}: this is not a text table, or it is damaged. Save it again as CSV or xlsx.")
+    text = read_text(path).rstrip("\0").replace("\0", "\N{REPLACEMENT CHARACTER}")
     lines = [line for line in text[:200_000].splitlines() if line.strip()]
     # The later lines show the separator best, since a title or notes may stand above the header.
     sample = "\n".join(lines[len(lines) // 3 :][:60] if len(lines) > 6 else lines)

@@ -20,6 +20,7 @@ class Limits:
     raster_cells: int
     grid_cells: int
     covered_cells: int
+    reach_cells: int
 
 
 _OWN_COMPUTER = Limits(
@@ -31,6 +32,7 @@ _OWN_COMPUTER = Limits(
     raster_cells=20_000_000_000,
     grid_cells=10_000_000_000,
     covered_cells=500_000_000,
+    reach_cells=5000,
 )
 _SERVER = Limits(
     upload_bytes=200 * MB,
@@ -41,6 +43,7 @@ _SERVER = Limits(
     raster_cells=200_000_000,
     grid_cells=20_000_000,
     covered_cells=10_000_000,
+    reach_cells=1000,
 )
 
 

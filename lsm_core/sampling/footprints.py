@@ -31,8 +31,10 @@ def covered_cells(geometry: Array, grid: Grid, name: str, centre_only: bool = Fa
 
 def _span(shapes: Array, grid: Grid) -> float:
     """About how many cells the shapes cover, found without listing them."""
-    inside = shapely.clip_by_rect(shapes, *grid.bounds)
-    return float(shapely.area(inside).sum() / grid.cell_size**2 + shapely.length(inside).sum() / grid.cell_size)
+    cells = shapely.area(shapes) / grid.cell_size**2 + shapely.length(shapes) / grid.cell_size
+    return float(
+        cells[shapely.intersects(shapely.envelope(shapes), shapely.box(*grid.bounds))].clip(max=grid.size).sum()
+    )
 
 
 def _central_cells(geometry: Array, grid: Grid) -> Array:

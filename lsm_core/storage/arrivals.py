@@ -12,6 +12,7 @@ from lsm_core.storage.files import discard
 
 DATA_FOLDER = "data"
 _ARRIVING = ".arriving-"
+_RETIRED = ".retired"
 _REPLACED = ".replaced"
 
 
@@ -23,15 +24,25 @@ def arrivals(study_folder: Path) -> list[Path]:
     return sorted((study_folder / DATA_FOLDER).glob(f"{_ARRIVING}*"))
 
 
+def retire(staged: Path, name: str) -> None:
+    """Note a file of the study that must go when these arrive, although none of them has its name."""
+    (staged / _RETIRED).mkdir(exist_ok=True)
+    (staged / _RETIRED / name).touch()
+
+
+def replaces(file: Path, target: Path) -> bool:
+    return target.exists() and not (target.is_file() and filecmp.cmp(file, target, shallow=False))
+
+
 def move_in(arrival: Path) -> None:
-    """An earlier file of the same name is put aside, not destroyed."""
-    aside = arrival.parent / _REPLACED / arrival.name.removeprefix(_ARRIVING)
-    for file in list(arrival.iterdir()):
-        target = arrival.parent / file.name
-        if target.is_file() and filecmp.cmp(file, target, shallow=False):
-            continue
-        if target.exists():
+    """Earlier files are put aside, not destroyed."""
+    data, files = arrival.parent, list(arrival.glob("[!.]*"))
+    aside = data / _REPLACED / arrival.name.removeprefix(_ARRIVING)
+    for file in [*arrival.glob(f"{_RETIRED}/*"), *(file for file in files if replaces(file, data / file.name))]:
+        if (data / file.name).exists():
             aside.mkdir(parents=True, exist_ok=True)
-            target.rename(aside / file.name)
-        file.rename(target)
+            (data / file.name).rename(aside / file.name)
+    for file in files:
+        if not (data / file.name).exists():
+            file.rename(data / file.name)
     discard(arrival)

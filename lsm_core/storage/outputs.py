@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from lsm_core.errors import InputError
-from lsm_core.storage.files import discard_abandoned, new_file
+from lsm_core.storage.files import discard_abandoned, new_file, scratch_folder
 
 # What each kind of file that we write says of itself. In a GeoTIFF, that is in its description.
 _MARKS = {
@@ -42,12 +42,20 @@ def save_together(files: Mapping[str, Path], folder: Path, outdated: tuple[str, 
     for name in files:
         check_replaceable(folder / name)
     discard_abandoned(folder)
-    with contextlib.ExitStack() as drafts:
-        for name in reversed(list(files)):
-            shutil.copyfile(files[name], drafts.enter_context(new_file(folder / name)))
-        for name in [*reversed(list(files)), *(name for name in outdated if is_ours(folder / name))]:
-            (folder / name).unlink(missing_ok=True)
+    with scratch_folder(folder) as scratch:
+        for name, source in files.items():
+            with new_file(scratch / name) as draft:
+                shutil.copyfile(source, draft)
+        moves = []
+        for name in dict.fromkeys([*reversed(list(files)), *(name for name in outdated if is_ours(folder / name))]):
+            moves += [(folder / name, scratch / f"old-{name}")] * (folder / name).exists()
             # A GIS would show the old map from these overviews when zoomed out.
             if (overviews := folder / f"{name}.ovr").is_file():
-                overviews.rename(folder / f"{name}.ovr.{overviews.stat().st_mtime_ns}.old")
+                moves.append((overviews, folder / f"{name}.ovr.{overviews.stat().st_mtime_ns}.old"))
+        # On Windows, a map that a GIS holds open cannot be moved. All is then put back.
+        with contextlib.ExitStack() as undo:
+            for source, target in [*moves, *((scratch / name, folder / name) for name in files)]:
+                source.rename(target)
+                undo.callback(target.rename, source)
+            undo.pop_all()
     return folder

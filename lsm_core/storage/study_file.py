@@ -1,5 +1,6 @@
 """Reads and edits `study.toml`."""
 
+import copy
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,8 +12,8 @@ from tomlkit.exceptions import TOMLKitError
 from lsm_core.errors import LimitError, StudyFileError
 from lsm_core.runtime.limits import MB, size_text
 from lsm_core.schema import StudySpec, checked
-from lsm_core.storage import comments
 from lsm_core.storage.files import check_format, read_text, write_text
+from lsm_core.storage.toml_edits import edited_text
 
 STUDY_FILE = "study.toml"
 Document = dict[str, Any]
@@ -20,7 +21,7 @@ _MOST_BYTES = 1 * MB
 
 
 def read_study(path: Path) -> StudySpec:
-    return spec_of(_parse(_text_of(path), path), path)
+    return spec_of(_parse(_text_of(path), path).unwrap(), path)
 
 
 def write_study(path: Path, document: Document) -> None:
@@ -32,12 +33,11 @@ def write_study(path: Path, document: Document) -> None:
 def editing(path: Path) -> Iterator[Document]:
     """Yield the file as it is now, and save it if the edit leaves it valid. Comments are kept."""
     original = _text_of(path)
-    _parse(original, path)  # So that a fault is given its true line.
-    bare, above = comments.lifted(original)
-    document = _parse(bare, path)
-    yield document
-    text = comments.restored(tomlkit.dumps(document), above, original)
-    spec_of(_parse(text, path), path)
+    before = _parse(original, path).unwrap()
+    after = copy.deepcopy(before)
+    yield after
+    spec_of(after, path)
+    text = edited_text(original, before, after)
     if _text_of(path) != original:
         raise StudyFileError(f"{path}: another program changed it just now, so your change was not saved. Try again.")
     write_text(path, text)
@@ -60,7 +60,7 @@ def _text_of(path: Path) -> str:
     return read_text(path)
 
 
-def _parse(text: str, path: Path) -> Document:
+def _parse(text: str, path: Path) -> tomlkit.TOMLDocument:
     try:
         return tomlkit.parse(text)
     except (TOMLKitError, RecursionError) as error:
@@ -69,6 +69,5 @@ def _parse(text: str, path: Path) -> Document:
 
 
 def spec_of(document: Document, path: Path) -> StudySpec:
-    plain = tomlkit.item(document).unwrap()
-    check_format(plain, path)
-    return checked(StudySpec, plain, str(path))
+    check_format(document, path)
+    return checked(StudySpec, document, str(path))

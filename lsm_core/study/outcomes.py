@@ -84,7 +84,7 @@ class Outcome:
 def outcomes(study: Study) -> dict[str, Outcome]:
     """For the scenarios that have been run."""
     return {
-        name: Outcome(name, spec.title or name, result, study.is_current(name, result))
+        name: Outcome(name, spec.title or name, result, study.matches(name, result))
         for name, spec in study.scenario_specs.items()
         if (result := study.result(name))
     }

@@ -38,7 +38,7 @@ def rate_places(
 ) -> RatedPlaces:
     """A place takes the worst of its cells. Upslope is all ground within `reach` metres that is at least as high."""
     library, grid = study.library, outcome.grid
-    check_reach(reach / grid.cell_size, grid, "The reach")
+    check_reach(reach / grid.cell_size, grid, "The reach", weight=10)
     features = library.features(source)
     heights = library.layers(library.plan.elevation)[0] if library.plan.elevation else None
     owners, cells = covered_cells(features.geometry, grid, source.name)

@@ -154,6 +154,10 @@ class Study:
         return self.results.latest(name or self.scenarios[0])
 
     def is_current(self, name: str, result: Result) -> bool:
+        return self.afresh().matches(name, result)
+
+    def matches(self, name: str, result: Result) -> bool:
+        """Whether the result is of the data as this object first read it."""
         try:
             return bool(result.details["fingerprint"] == self.fingerprint(self.scenario(name)))
         except InputError:

@@ -5,6 +5,7 @@ seed. `test_fuzzing.py` keeps past findings.
 """
 
 import io
+import json
 import os
 import random
 import re
@@ -145,10 +146,9 @@ def read_study(study, data):
     (file := study.file.with_name("fuzzed.toml")).write_bytes(data)
     fuzzed = Study(file, study.workspace)
     with fuzzed.editing() as document:
-        before = tomlkit.item(document).unwrap()
         document["description"] = "Edited"
-    after = tomlkit.parse(file.read_bytes().decode()).unwrap()
-    assert repr(sorted(after.items())) == repr(sorted((before | {"description": "Edited"}).items()))
+    saved = tomlkit.parse(file.read_bytes().decode()).unwrap()
+    assert json.dumps(saved, sort_keys=True, default=str) == json.dumps(document, sort_keys=True, default=str)
     study_items(fuzzed.spec, fuzzed.library.sources)
     review(fuzzed)
     fuzzed.run()

@@ -85,6 +85,18 @@ def test_a_link_in_a_rasters_mask_or_overviews(site, bait, name):
         site.run()
 
 
+def test_broken_overviews_and_another_rasters_do_no_harm(site):
+    values = site.raster("signal", site.field())
+    for name, content in (("signal_2.tif.ovr", b"other"), ("signal.tif.ovr", b"II*\0cut"), ("signal.tif.msk", b"")):
+        (site.folder / name).write_bytes(content)
+    assert np.array_equal(site.layer("signal"), values)
+
+
+def test_a_layer_may_have_a_colon_in_its_name(tmp_path):
+    archive = zip_bytes({"study.toml": b"area = 'site.gpkg/admin:district'"})
+    assert import_study(io.BytesIO(archive), "study.zip", Workspace(tmp_path)).is_file()
+
+
 def test_true_masks_and_overviews_beside_a_raster_are_read(site):
     values, file = site.raster("signal", site.field()), site.folder / "signal.tif"
     with rasterio.Env(GDAL_TIFF_INTERNAL_MASK=False, TIFF_USE_OVR=True), rasterio.open(file, "r+") as dataset:
@@ -139,7 +151,7 @@ def test_the_links_in_a_kml_are_not_followed(site, address):
     place = f"<Placemark><styleUrl>{address}/a.kml#b</styleUrl>{point}</Placemark>"
     link = f"<NetworkLink><Link><href>{address}/more.kml</href></Link></NetworkLink>"
     (site.ordinary().folder / "places.kml").write_text(
-        f'<kml xmlns="http://www.opengis.net/kml/2.2"><Document>{link}{place}</Document></kml>'
+        f'<!DOCTYPE kml><kml xmlns="http://www.opengis.net/kml/2.2"><Document>{link}{place}</Document></kml>'
     )
     assert len(site.open(inventory={"path": "places.kml"}).landslides) == 1
 
@@ -150,6 +162,7 @@ OUTSIDE = [
     "a/../../b.tif",
     "C:\\b.tif",
     "C:b.tif",
+    "a/C:b.tif",
     "\\\\host\\b.tif",
     ".. /b.tif",
     "/vsizip/a.zip/b.tif",

@@ -1,17 +1,22 @@
 """A full disk, a read-only folder, files that change, and a damaged cache."""
 
+import io
 import json
 import os
 import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
-from making import read_raster, susceptibility, write_raster
+import shapely
+from making import centre, read_raster, susceptibility, write_features, write_raster
 
 from lsm_core import InputError
+from lsm_core.drafting.intake import add_uploads
+from lsm_core.errors import explain
 from lsm_core.runtime.progress import Progress
 from lsm_core.storage import cache
 from lsm_core.storage.workspace import Workspace
@@ -91,10 +96,12 @@ def test_a_full_disk_and_a_read_only_one(site, tmp_path, isolated):
 def test_a_study_that_is_held_open_sees_a_changed_file_even_of_the_same_size_and_time(site):
     study = site.ordinary().open()
     before, status = study.run(), (site.folder / "signal.tif").stat()
+    assert study.matches("default", before)
     site.raster("signal", site.field())
     os.utime(site.folder / "signal.tif", ns=(status.st_atime_ns, status.st_mtime_ns))
-    assert not site.open().is_current("default", before)
-    assert study.run().auc < before.auc - 0.1
+    after = study.run()
+    assert (study.is_current("default", before), study.is_current("default", after)) == (False, True)
+    assert after.auc < before.auc - 0.1
 
 
 def test_a_moved_file_puts_its_result_out_of_date_until_it_is_back(site):
@@ -226,3 +233,41 @@ def test_deleting_a_study_touches_nothing_outside_the_workspace(site, tmp_path):
         workspace.forget(listed)
     assert not [*workspace.folder.glob("studies/*"), *workspace.folder.glob("results/*"), *workspace.studies()]
     assert {path: path.read_bytes() for path in site.folder.iterdir()} == before
+
+
+@pytest.mark.parametrize("held", ["susceptibility.tif", "zones.tif", "metrics.json"])
+def test_out_is_left_as_it_was_if_a_gis_holds_a_map_open(site, tmp_path, monkeypatch, held):
+    out, rename = site.ordinary().run("fr").save(tmp_path / "out"), Path.rename
+    before, other = {file: file.read_bytes() for file in out.iterdir()}, site.run("woe")
+
+    def as_on_windows(source, target):
+        if source == out / held:
+            raise PermissionError(13, "In use", str(source), None, str(target))
+        return rename(source, target)
+
+    monkeypatch.setattr(Path, "rename", as_on_windows)
+    with pytest.raises(PermissionError) as refused:
+        other.save(out)
+    assert explain(refused.value).startswith(f"{out / held}: In use")
+    assert {file: file.read_bytes() for file in out.iterdir()} == before
+
+
+def test_a_replaced_upload_takes_its_side_files_along_and_leaves_anothers(site, tmp_path):
+    workspace = Workspace(tmp_path / "home")
+    study, sent = Study(workspace.new_study("Mine"), workspace), tmp_path / "sent"
+
+    def upload(*names):
+        files = [file for name in names for file in sent.glob(name)]
+        assert add_uploads(study, [(file.name, io.BytesIO(file.read_bytes())) for file in files]) == []
+        return Study(study.file, workspace).library.plan.grid.left
+
+    write_raster(sent / "dem.tif", site.field())
+    write_features(sent / "dem.shp", [shapely.Point(centre(1, 1))])
+    (sent / "dem.tif.aux.xml").write_text(
+        "<PAMDataset><GeoTransform>499000,30,0,4320000,0,-30</GeoTransform></PAMDataset>"
+    )
+    (sent / "dem.tif.ovr").write_text("not overviews")
+    assert upload("*") == upload("dem.tif") == 499_000
+    write_raster(sent / "dem.tif", site.field())
+    assert upload("dem.tif") == 500_000
+    assert {file.name for file in study.file.parent.glob("data/.replaced/*/*")} == {"dem.tif", "dem.tif.aux.xml"}

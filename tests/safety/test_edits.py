@@ -1,5 +1,6 @@
 """Edits keep a person's comments, and each other."""
 
+import json
 import subprocess
 import sys
 import tomllib
@@ -111,3 +112,32 @@ def test_tabs_and_a_command_at_once_keep_each_others_work(site, tmp_path):
     }
     maps = [file.read_bytes() for file in study.results.folder.glob("shared/*/susceptibility.tif")]
     assert maps == [(tmp_path / "shared/susceptibility.tif").read_bytes()] * (len(made) + 1)
+
+
+FACTOR = 'factors.noise.path = "noise.tif"'
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'inventory.path = "landslides.csv"  # Kept\nvalidation.folds = 4\nscenarios.a.method = "fr"\nname = '
+        f'"N"\n{FACTOR}\n',
+        '[factors.noise]\npath = "noise.tif"\n[inventory]\npath = "a.csv"  # Kept\n[factors.slope]\nderive = '
+        '"slope"\nfrom = "noise"\n',
+        '# Kept\nfactors = { noise = { path = "noise.tif", nodata = nan } }\ninventory = { path = "a.csv" '
+        "}\nscenarios = {}",
+    ],
+)
+def test_any_layout_holds_exactly_what_was_edited(site, text):
+    file = site.ordinary().open().file
+    for edit in (
+        lambda document: roles.set_keys(document, roles.Use(""), {"where": {"year": [2005]}}),
+        lambda document: document.setdefault("scenarios", {}).update(b={"options": {"weighted": False}}),
+        lambda document: roles.remove_factor(document, "noise"),
+    ):
+        file.write_text(text)
+        edit(expected := tomllib.loads(text))
+        with open_study(file).editing() as document:
+            edit(document)
+        assert json.dumps(tomllib.loads(file.read_text()), sort_keys=True) == json.dumps(expected, sort_keys=True)
+        assert "# Kept" in file.read_text()

@@ -39,8 +39,9 @@ def test_study_files(study, good, bad, words):
 
 
 def test_a_table_with_a_zero_byte(study):
-    with pytest.raises(InputError, match="damaged"):
-        fuzzing.read_table(study, fuzzing.TABLES[0].replace("4319885", "4319\x00885").encode())
+    (study.file.parent / "zero.csv").write_text(fuzzing.TABLES[0].replace("4319885", "4319\x0085").replace("-03", "\0"))
+    (item,) = list_items(["zero.csv"], study.library.sources)
+    assert (item.facts["count"], item.facts["left_out"]) == (2, {"have no coordinates": 1})
 
 
 def test_a_folder_with_the_name_of_a_table(study):

@@ -90,12 +90,12 @@ def too_many_cells_on_a_server(site):
 
 def a_vast_radius(site):
     site.document["factors"]["tpi"] = {"derive": "tpi", "from": "signal", "radius": 1e6}
-    return "at most 1000 cells"
+    return "at most 1,666 cells"
 
 
 def a_vast_density(site):
     site.document["factors"]["near"] = {"derive": "density", "path": "landslides.csv", "radius": 1e6}
-    return "at most 1000 cells"
+    return "at most 5,000 cells"
 
 
 def too_many_factors(site):

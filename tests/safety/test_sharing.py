@@ -7,6 +7,9 @@ import time
 from pathlib import Path
 
 import pytest
+import shapely
+from affine import Affine
+from making import LEFT, TOP, TRANSFORM, write_features
 
 from lsm_core import InputError
 from lsm_core.dashboard import jobs
@@ -125,3 +128,14 @@ def test_a_server_that_is_set_up_wrongly_does_not_start(lsm, monkeypatch, argume
     monkeypatch.setenv("LSM_QUOTA_GB", "two")
     status, _, errors = lsm("app", *arguments)
     assert (status, words in errors) == (2, True)
+
+
+def test_a_small_area_of_a_large_raster_fits_with_a_narrower_margin(site):
+    write_features(site.folder / "area.gpkg", [shapely.box(LEFT + 1000, TOP - 1100, LEFT + 1100, TOP - 1000)])
+    site.raster("elevation", site.field(), transform=TRANSFORM @ Affine.scale(2 / 3))
+    plan = site.open(area="area.gpkg", cell_size=2).library.plan
+    assert (plan.grid.size, plan.frame.size, plan.notices) == (2500, 800_000, [])
+    site.raster("elevation", site.field(), transform=TRANSFORM @ Affine.scale(10))
+    plan = site.open().library.plan
+    assert plan.grid.size == 2500 and 1e6 < plan.frame.size <= 20e6
+    assert "see only 5,000 m beyond" in plan.notices[0]
