@@ -1,9 +1,11 @@
 """What a person waits for in the dashboard, in headless Chromium on the same cores as the server."""
 
+import json
 import shutil
 import sys
 import time
 from contextlib import contextmanager
+from functools import partial
 
 from playwright.sync_api import sync_playwright
 from sites import ROOT, markdown
@@ -83,10 +85,17 @@ def _study_times(dashboard):
     times["A new screen of tiles"] = seconds(
         lambda: (dashboard.in_map("() => { window.map.zoomIn(1, {animate: false}) }"), _wait_for_tiles(page))
     )
-    times["A click on the map"] = seconds(
-        lambda: (dashboard.map.locator("#map_div").click(), _text(page, "Cell centre")), 1
-    )
-    dashboard.see("It is in group")
+    box = page.locator("iframe[title*=st_folium]").bounding_box()
+    shown = "document.querySelector('.clicked-cell')?.innerText"
+
+    def click(across):
+        before = json.dumps(page.evaluate(shown))
+        page.mouse.click(box["x"] + across * box["width"], box["y"] + box["height"] / 2)
+        _wait_for(page, f"() => {shown} != {before}")
+
+    for title, across in (("The first click on the map", 0.5), ("A later click", 0.4)):
+        times[title] = seconds(partial(click, across), 1)
+        dashboard.see("It is in group")
     link = page.get_by_test_id("stTopNavLink").filter(has_text="Model")
     return times | {"A page change": seconds(lambda: (link.click(), _text(page, "Scenario name")), 1)}
 

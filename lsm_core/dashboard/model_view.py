@@ -6,7 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from lsm_core.dashboard.job_views import run_job, start_run
+from lsm_core.dashboard.job_views import run_job, show_runs, start_run
 from lsm_core.dashboard.option_form import option_form
 from lsm_core.dashboard.text import plain, show_fault
 from lsm_core.drafting.scenarios import add_ladder, add_scenario
@@ -175,17 +175,22 @@ def run_and_follow(study: Study, name: str, validate: bool = True) -> None:
     st.rerun()
 
 
+def go_to_new_map(study: Study) -> None:
+    """When the run that this tab started has ended well."""
+    name = st.session_state.get("following")
+    if name and (job := run_job(study, name)) and job.succeeded:
+        st.session_state["scenario"] = st.session_state.pop("following")
+        st.switch_page("pages/map.py")
+
+
 def follow_run(study: Study) -> None:
-    """Go to the map when the run that this tab started has ended, or say why it gave none."""
+    """Show the runs under way, or say why this tab's gave no map."""
+    show_runs(study)
+    go_to_new_map(study)
     name = st.session_state.get("following")
     job = run_job(study, name) if name else None
-    if job is None or job.is_active:
-        return
-    if job.fault:
+    if job and job.fault:
         show_fault(job.fault)
-        return
-    del st.session_state["following"]
-    if job.succeeded:
-        st.session_state["scenario"] = name
-        st.switch_page("pages/map.py")
-    st.info("The run was cancelled. Earlier results are untouched.", icon=":material/stop_circle:")
+    elif job and job.stop.is_set():
+        del st.session_state["following"]
+        st.info("The run was cancelled. Earlier results are untouched.", icon=":material/stop_circle:")
