@@ -30,6 +30,7 @@ from lsm_core.study import Study
 # Not streamlit_folium, which registers its frame only when a page imports it.
 _SLOW_IMPORTS = ("lsm_core.readers.inventory", "clevercsv", "lsm_core.figures.web_map")
 _UPKEEP_SECONDS = 20
+_MOST_POOLS = -8  # M_ARENA_MAX
 
 
 def _warm_up() -> None:
@@ -41,6 +42,12 @@ def _warm_up() -> None:
             Study(BUNDLE / "sample_data", Workspace(Path(folder))).run()
 
 
+def _tell_allocator(function: str, *arguments: int) -> None:
+    """Linux's keeps freed memory until told, and cannot be told for the pools that it makes for threads."""
+    with contextlib.suppress(OSError, AttributeError, TypeError):
+        getattr(ctypes.CDLL(None), function)(*arguments)
+
+
 def _keep_up() -> None:
     while True:
         if is_serving():
@@ -48,14 +55,15 @@ def _keep_up() -> None:
             JOBS.forget_unwatched()
             if not JOBS.busy():
                 gc.collect()
-                with contextlib.suppress(OSError, AttributeError, TypeError):  # Only glibc keeps freed memory so.
-                    ctypes.CDLL(None).malloc_trim(0)
+                _tell_allocator("malloc_trim", 0)
         time.sleep(_UPKEEP_SECONDS)
 
 
 @contextlib.asynccontextmanager
 async def _lifespan(_: st.App) -> AsyncIterator[None]:
     serve_if_exposed()
+    if is_serving():
+        _tell_allocator("mallopt", _MOST_POOLS, 1)
     address = f"http://{st.get_option('server.address') or '0.0.0.0'}:{st.get_option('server.port')}{base_path()}"
     mode = f" Each visitor gets a private space for {visitors.expiry_days():g} days." if is_serving() else ""
     print(f"LSM Workbench is at {address}.{mode} Press Ctrl+C to stop it.", flush=True)

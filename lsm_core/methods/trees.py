@@ -35,6 +35,7 @@ class Trees:
     nodes: Array
     tree_starts: Array
     values: Array
+    depth: int
 
     @staticmethod
     def of(fitted: Iterable[Any], times: float) -> Trees:
@@ -44,6 +45,7 @@ class Trees:
         spans, columns, exact = [], [], []
         for tree, by_code in zip(trees, values, strict=True):
             span, inner = _leaf_spans(tree.children_left, tree.children_right), tree.feature >= 0
+            assert (tree.children_left[inner] == np.flatnonzero(inner) + 1).all(), "The nodes must be depth first."
             leaves = span[~inner, 0]
             by_code[leaves ^ leaves >> 1] = tree.value[~inner, 0, -1] * times
             spans.append(span[inner])
@@ -56,19 +58,20 @@ class Trees:
         )
         # The largest float32 that is not above the threshold parts float32 values just as the threshold does.
         rounded = cuts.imag.astype(np.float32)
-        first, middle, end = np.vstack(spans).T
+        _, split, *kept = np.vstack(spans).T
         return Trees(
             np.where(rounded > cuts.imag, np.nextafter(rounded, np.float32(-np.inf)), rounded),
             np.searchsorted(cuts.real, np.arange(count + 1)),
-            np.column_stack([places[:-count], first, middle, end, np.log2(middle & -middle)]).astype(np.uint32),
+            np.column_stack([places[:-count], *kept, np.log2(split & -split)]).astype(np.uint32),
             np.cumsum([0, *map(len, spans)]),
             values,
+            max(tree.max_depth for tree in trees),
         )
 
     def __call__(self, design: Array) -> Array:
         totals, words = np.zeros(design.shape[1]), _TILE // 64
         above = np.empty(((np.diff(self.column_starts).clip(max=_TILE) + 1).sum(), words), np.uint64)
-        rows, beyond = np.empty(len(self.thresholds), np.uint32), np.empty((self.values.shape[1], words), np.uint64)
+        rows, beyond = np.empty(len(self.thresholds), np.uint32), np.zeros((self.depth + 3, words), np.uint64)
         for cells in chunks(len(totals), _TILE):
             check_cancelled()
             tile = np.ascontiguousarray(design[:, cells], np.float32)
@@ -86,16 +89,24 @@ def _imaginary(values: Array) -> Array:
 
 @kernel
 def _leaf_spans(left: Array, right: Array) -> Array:
-    """For each node, its first leaf, the first on its right, and the end. Parents come before their children."""
-    leaves, spans = np.ones(len(left), np.int64), np.zeros((len(left), 3), np.int64)
+    """For each node: its first leaf, the first on its right, and where `beyond` is kept for its first, middle and end.
+
+    A place serves again once a node's branches are done, so that all fit in the processor's cache. Places 0 and 1 hold
+    all cells and none.
+    """
+    leaves, spans = np.ones(len(left), np.int64), np.zeros((len(left), 5), np.int64)
     for node in range(len(left) - 1, -1, -1):
         if left[node] >= 0:
             leaves[node] = leaves[left[node]] + leaves[right[node]]
+    spans[0, 3], spans[0, 4] = 2, 1
     for node in range(len(left)):
         if left[node] >= 0:
-            spans[left[node], 0] = spans[node, 0]
-            spans[right[node], 0] = spans[node, 1] = spans[node, 0] + leaves[left[node]]
-            spans[node, 2] = spans[node, 0] + leaves[node]
+            leaf, _, first, middle, end = spans[node]
+            spans[node, 1] = leaf + leaves[left[node]]
+            for column, value in enumerate((leaf, 0, first, middle + 1, middle)):
+                spans[left[node], column] = value
+            for column, value in enumerate((spans[node, 1], 0, middle, middle + 1, end)):
+                spans[right[node], column] = value
     return spans
 
 
@@ -142,7 +153,6 @@ def _add_trees(
         count, bits = tree_starts[tree + 1] - tree_starts[tree], 0
         while count >> bits:
             bits += 1
-        beyond[count + 1] = 0
         planes[:bits] = 0
         for node in range(np.uint64(tree_starts[tree]), np.uint64(tree_starts[tree + 1])):
             row, first, middle, end = rows[nodes[node, 0]], nodes[node, 1], nodes[node, 2], nodes[node, 3]
