@@ -8,7 +8,7 @@ import streamlit as st
 
 from lsm_core.dashboard import web_maps
 from lsm_core.dashboard.cell_view import clicked_cell, why
-from lsm_core.dashboard.refits import doubt_layers
+from lsm_core.dashboard.refits import outside_layer
 from lsm_core.dashboard.tables import show_table
 from lsm_core.dashboard.text import AUC_HELP, interval_text, plain, show_notices
 from lsm_core.dashboard.transfers import download_button
@@ -101,11 +101,11 @@ def _hatching(study: Study, outcome: Outcome) -> list[Overlay]:
         persist_state="session",
         help="Ground unlike any that the model learned from. The map should not be believed there.",
     )
-    layers = doubt_layers(study, outcome) if wanted else None
-    if layers is None:
+    outside = outside_layer(study, outcome) if wanted else None
+    if outside is None:
         return []
     st.html(Hatching().legend())
-    return [Overlay(web_maps.layer_url(study, layers[1], Hatching()))]
+    return [Overlay(web_maps.layer_url(study, outside, Hatching()))]
 
 
 def _figures(outcome: Outcome) -> None:

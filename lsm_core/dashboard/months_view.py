@@ -6,7 +6,7 @@ import streamlit as st
 
 from lsm_core.dashboard import web_maps
 from lsm_core.dashboard.job_views import run_job, start_run
-from lsm_core.dashboard.refits import doubt_layers, needs_current
+from lsm_core.dashboard.refits import needs_current, outside_layer
 from lsm_core.dashboard.text import plain, show_fault
 from lsm_core.drafting.scenarios import add_scenario, find_scenario
 from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, Hatching
@@ -49,8 +49,8 @@ def other_months(study: Study, outcome: Outcome) -> None:
         show_fault(job.fault)
     if not (other and other.current):
         return
-    doubts = doubt_layers(study, other)
-    hatched = [Overlay(web_maps.layer_url(study, doubts[1], Hatching()))] if doubts else []
+    unfamiliar = outside_layer(study, other)
+    hatched = [Overlay(web_maps.layer_url(study, unfamiliar, Hatching()))] if unfamiliar else []
     for column, shown, factor in zip(st.columns(2, gap="medium"), (outcome, other), (old, new), strict=True):
         with column:
             high = sum(zone["cells"] for zone in shown.metrics["zones"][3:]) / shown.metrics["cells"]

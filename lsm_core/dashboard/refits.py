@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import streamlit as st
 
 from lsm_core.dashboard.job_views import computed
@@ -34,14 +36,18 @@ def insight_of(study: Study, outcome: Outcome) -> Insight | None:
     return computed(study, f"insight {refit.fingerprint}", outcome.title, lambda progress: Insight.of(refit, progress))
 
 
-def doubt_layers(study: Study, outcome: Outcome) -> tuple[Layer, Layer] | None:
-    """The spread between refits, and the ground outside the area of applicability."""
+def outside_layer(study: Study, outcome: Outcome) -> Layer | None:
+    """The ground outside the area of applicability."""
+    return _layer(study, outcome, "Finding unfamiliar ground", Insight.outside)
+
+
+def spread_layer(study: Study, outcome: Outcome) -> Layer | None:
+    """How far the refits disagree."""
+    return _layer(study, outcome, "Mapping each refit", Insight.uncertainty)
+
+
+def _layer(study: Study, outcome: Outcome, step: str, make: Callable[[Insight, Progress], Layer]) -> Layer | None:
     if not (insight := insight_of(study, outcome)):
         return None
-
-    def work(progress: Progress) -> tuple[Layer, Layer]:
-        return insight.uncertainty(progress.part(0, 0.7, "Mapping each refit")), insight.outside(
-            progress.part(0.7, 1, "Finding unfamiliar ground")
-        )
-
-    return computed(study, f"doubts {insight.refit.fingerprint}", outcome.title, work)
+    key = f"{step} {insight.refit.fingerprint}"
+    return computed(study, key, outcome.title, lambda progress: make(insight, progress.part(0, 1, step)))

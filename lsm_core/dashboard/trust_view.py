@@ -7,7 +7,7 @@ import streamlit as st
 
 from lsm_core.dashboard import web_maps
 from lsm_core.dashboard.job_views import computed
-from lsm_core.dashboard.refits import doubt_layers, refit_of
+from lsm_core.dashboard.refits import outside_layer, refit_of, spread_layer
 from lsm_core.dashboard.tables import show_chart
 from lsm_core.dashboard.text import interval_text, plain
 from lsm_core.figures.curves import roc_figure
@@ -58,9 +58,8 @@ def by_design(study: Study, outcome: Outcome) -> None:
 
 
 def doubts(study: Study, outcome: Outcome) -> None:
-    if not (layers := doubt_layers(study, outcome)):
+    if not ((outside := outside_layer(study, outcome)) and (spread := spread_layer(study, outcome))):
         return
-    spread, outside = layers
     hatched = Overlay(web_maps.layer_url(study, outside, Hatching()))
     left, right = st.columns(2, gap="medium")
     with left:

@@ -95,6 +95,14 @@ def test_two_tabs_keep_each_others_settings(visit, browser, hosted, site, tmp_pa
     assert "cell_size = 60" in file.read_text()
 
 
+def test_a_map_that_reaches_beyond_the_surveyed_area_is_hatched_from_the_start(visit, hosted, site, tmp_path):
+    write_features(site.ordinary().folder / "west.gpkg", [shapely.box(LEFT, TOP - 2400, LEFT + 1500, TOP)])
+    dashboard = visit(hosted[0])
+    send(dashboard, site.open(inventory={"path": "landslides.csv", "surveyed": "west.gpkg"}), tmp_path)
+    dashboard.see("Unlike any ground that the model learned from")
+    expect(dashboard.map.locator(".leaflet-layer")).to_have_count(3)
+
+
 MARKED = (
     "=1+1 <u>u</u><img src=x1> **b** [l](x2) ![i](x3) $m$ :red[r] :smile: :material/home: -- www.x4.example "
     "http://x4.example a@x4.example \x07"
