@@ -31,7 +31,7 @@ TerrainDerivation = Literal[
 FileDerivation = Literal["distance", "density", "gauges", "ndvi"]
 TERRAIN_DERIVATIONS: tuple[str, ...] = get_args(TerrainDerivation)
 
-_WINDOWS_RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)
+WINDOWS_RESERVED = r"con|prn|aux|nul|com\d|lpt\d"
 
 
 def _any_case(value: object) -> object:
@@ -216,7 +216,7 @@ class StudySpec(Section):
 
 
 def is_scenario_name(name: str) -> bool:
-    return bool(re.fullmatch(r"[\w-]{1,64}", name)) and not _WINDOWS_RESERVED.fullmatch(name)
+    return bool(re.fullmatch(r"[\w-]{1,64}", name)) and not re.fullmatch(WINDOWS_RESERVED, name, re.IGNORECASE)
 
 
 SectionType = TypeVar("SectionType", bound=Section)

@@ -140,6 +140,5 @@ def settings_controls(study: Study) -> None:
                 # Only what was changed here, since another tab may have changed the rest.
                 roles.update(document, {key: value for key, value in keys.items() if value != getattr(spec, key)})
                 if folds != spec.validation.folds:
-                    document.setdefault("validation", {})
-                    document["validation"]["folds"] = folds
+                    document.setdefault("validation", {})["folds"] = folds
             st.rerun()

@@ -59,7 +59,7 @@ def download_button(label: str, make: Callable[[], bytes], file_name: str, **opt
     st.download_button(label, make_in_turn, file_name, marked, f"download {file_name}", on_click="ignore", **options)
 
 
-def show_picture(png: bytes, description: str, width: str = "100%") -> None:
+def show_picture(png: bytes, description: str) -> None:
     """Within the page, so that it has no address."""
     source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-    st.html(f'<img alt="{escape(description)}" style="max-width:{width}" src="{source}">')
+    st.html(f'<img alt="{escape(description)}" style="max-width:100%" src="{source}">')

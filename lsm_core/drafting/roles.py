@@ -88,8 +88,7 @@ def factor_name(text: str, document: Document) -> str:
 
 def add_factor(document: Document, text: str, table: dict[str, Any]) -> str:
     name = factor_name(text, document)
-    document.setdefault("factors", {})
-    document["factors"][name] = {key: value for key, value in table.items() if value is not None}
+    document.setdefault("factors", {})[name] = {key: value for key, value in table.items() if value is not None}
     return name
 
 

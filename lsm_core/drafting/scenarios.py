@@ -30,8 +30,7 @@ def add_scenario(study: Study, spec: ScenarioSpec, suggested_title: str) -> str:
     if existing := find_scenario(study, spec):
         return existing
     with study.editing() as document:
-        document.setdefault("scenarios", {})
-        scenarios = document["scenarios"]
+        scenarios = document.setdefault("scenarios", {})
         if not scenarios and study.result("default"):  # It exists only by default, and would be lost from view.
             scenarios["default"] = {"method": ScenarioSpec().method}
         titles = {table.get("title", name) for name, table in scenarios.items()}

@@ -65,7 +65,7 @@ class Layer:
         return values
 
     def take(self, cells: Array) -> Array:
-        if len(cells) and self.grid.size <= _MAPPED_CELLS:
+        if self.grid.size <= _MAPPED_CELLS:
             return np.take(self._mapped(0, self.grid.size), cells)
         values = np.empty(len(cells), np.float32)
         order = np.argsort(cells, kind="stable")

@@ -12,7 +12,7 @@ import numpy as np
 
 from lsm_core.factors.grid import Window
 from lsm_core.factors.stack import Stack, spread
-from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES, Fitted
+from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES, Fitted, zone_totals
 from lsm_core.mapping.geotiff import NODATA, new_geotiff, write_block
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.cluster import map_blocks
@@ -30,8 +30,7 @@ def score_block(stack: Stack, fitted: Fitted, wanted: Sequence[str], window: Win
     index, mapped = stack.computed(fitted.model.score, window)
     zones = fitted.zones(index)
     layers = {SUSCEPTIBILITY: (fitted.scale(index), NODATA), ZONES: (zones, 0), INDEX: (index, NODATA)}
-    zone_cells = np.array([np.count_nonzero(zones == zone) for zone in range(1, len(ZONE_NAMES) + 1)])
-    return ScoredBlock({name: spread(layers[name][0], mapped, layers[name][1]) for name in wanted}, zone_cells)
+    return ScoredBlock({name: spread(layers[name][0], mapped, layers[name][1]) for name in wanted}, zone_totals(zones))
 
 
 def write_maps(

@@ -13,6 +13,7 @@ from typing import IO
 
 from lsm_core.errors import LimitError, UnreadableFileError
 from lsm_core.runtime.limits import limits, size_text
+from lsm_core.schema import WINDOWS_RESERVED
 
 _MOST_MEMBERS = 20_000
 _MOST_DEPTH = 20
@@ -25,7 +26,7 @@ _PATH_FAULTS = (None, errno.EINVAL, errno.EEXIST, errno.EISDIR, errno.ENOTDIR, e
 def plain_name(name: str) -> str:
     """One part of a path, which every system can store and none reads as a way out of its folder."""
     name = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ")
-    name = re.sub(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", r"\1_", name)
+    name = re.sub(rf"(?i)^({WINDOWS_RESERVED})(?=\.|$)", r"\1_", name)
     return name.encode(errors="replace")[-_LONGEST_NAME:].decode(errors="ignore").lstrip(". ") or "file"
 
 

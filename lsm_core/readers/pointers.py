@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 import rasterio
 from rasterio.errors import RasterioError
+from rasterio.io import DatasetReader
 
 from lsm_core.errors import UnreadableFileError
 
@@ -93,25 +94,24 @@ def _check_tables(dataset: Path, name: str) -> None:
         raise points_elsewhere(name, "it has a table that stands for another file")
 
 
-def check_raster(dataset: Path, driver: str | None, name: str) -> None:
+def check_raster(opened: DatasetReader, dataset: Path, name: str) -> None:
     """Before any cell is read, which is when GDAL follows links."""
     named = [file for file in dataset.parent.iterdir() if file.name.lower().startswith(f"{dataset.name.lower()}.")]
     for file in (*named, *(dataset.iterdir() if dataset.is_dir() else ())):
         if file.suffix.lower() in (".ovr", ".msk") and (file.is_dir() or file.stat().st_size):
             if file.is_dir() or _head(file, 4) not in _TIFF:
                 raise UnreadableFileError(
-                    f"{name}: {file.name} beside it is no TIFF, so it may be a link, and links are not "
-                    "followed. Delete "
-                    "that file."
+                    f"{name}: {file.name} beside it is no TIFF, so it may be a link, and links are not followed. "
+                    "Delete that file."
                 )
-            with contextlib.suppress(RasterioError):  # Then GDAL ignores it too.
-                _check_parts(file, "GTiff", name)
-    _check_parts(dataset, driver, name)
+            # GDAL too ignores one that cannot be opened.
+            with contextlib.suppress(RasterioError), rasterio.open(file, driver="GTiff") as beside:
+                _check_parts(beside, file, name)
+    _check_parts(opened, dataset, name)
 
 
-def _check_parts(file: Path, driver: str | None, name: str) -> None:
-    with rasterio.open(file, driver=driver) as opened:
-        if opened.tags(ns="OVERVIEWS") or (
-            driver == "HFA" and any(Path(part).parent.resolve() != file.parent.resolve() for part in opened.files)
-        ):
-            raise points_elsewhere(name, "part of it lies in another place")
+def _check_parts(opened: DatasetReader, file: Path, name: str) -> None:
+    if opened.tags(ns="OVERVIEWS") or (
+        opened.driver == "HFA" and any(Path(part).parent.resolve() != file.parent.resolve() for part in opened.files)
+    ):
+        raise points_elsewhere(name, "part of it lies in another place")

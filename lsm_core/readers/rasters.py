@@ -130,26 +130,26 @@ def open_raster(source: Source) -> Raster:
             f"{source.name}: it has {size}, and the limit is {most:,} in all and {_LONGEST_SIDE:,} a side. Clip it to "
             "your area."
         )
-    stored = sum(
-        size_of(file) if file.is_dir() else file.stat().st_size
-        for path in source.datasets
-        for file in (path, *sidecars_of(path))
-    )
-    if sum(tile.height * tile.width for tile in raster.tiles) > max(_ALWAYS_PLAUSIBLE, _MOST_CELLS_PER_BYTE * stored):
+    cells = sum(tile.height * tile.width for tile in raster.tiles)
+    if cells > _ALWAYS_PLAUSIBLE and cells > _MOST_CELLS_PER_BYTE * (stored := _stored_bytes(source)):
         raise LimitError(
-            f"{source.name}: it declares {size} but holds only {stored:,} bytes, so it is damaged or nearly "
-            "empty. Clip "
-            "it to your area, or get a fresh copy."
+            f"{source.name}: it declares {size} but holds only {stored:,} bytes, so it is damaged or nearly empty. "
+            "Clip it to your area, or get a fresh copy."
         )
     return raster
 
 
+def _stored_bytes(source: Source) -> int:
+    files = [file for path in source.datasets for file in (path, *sidecars_of(path))]
+    return sum(size_of(file) if file.is_dir() else file.stat().st_size for file in files)
+
+
 def _open_tile(source: Source, path: Path, band: int) -> Raster:
     with opened(path, source.name) as dataset:
-        check_raster(path, raster_driver(path), source.name)
+        check_raster(dataset, path, source.name)
         # GDAL decodes a whole block, of all bands if they are interleaved, to read one cell of it.
         together = dataset.count if dataset.interleaving == Interleaving.pixel else 1
-        if math.prod(dataset.block_shapes[band - 1]) * together > limits().covered_cells * 2:
+        if math.prod(dataset.block_shapes[band - 1]) * together > limits().block_cells:
             raise LimitError(f"{source.name}: it is stored in pieces too large to read. Export it as a tiled GeoTIFF.")
         if (
             dataset.transform.is_identity

@@ -18,6 +18,7 @@ class Limits:
     table_cells: int
     features: int
     raster_cells: int
+    block_cells: int
     grid_cells: int
     covered_cells: int
     reach_cells: int
@@ -30,6 +31,7 @@ _OWN_COMPUTER = Limits(
     table_cells=200_000_000,
     features=5_000_000,
     raster_cells=20_000_000_000,
+    block_cells=1_000_000_000,
     grid_cells=10_000_000_000,
     covered_cells=500_000_000,
     reach_cells=5000,
@@ -41,6 +43,7 @@ _SERVER = Limits(
     table_cells=3_000_000,
     features=200_000,
     raster_cells=200_000_000,
+    block_cells=20_000_000,
     grid_cells=20_000_000,
     covered_cells=10_000_000,
     reach_cells=1000,

@@ -47,7 +47,8 @@ def save_together(files: Mapping[str, Path], folder: Path, outdated: tuple[str, 
             with new_file(scratch / name) as draft:
                 shutil.copyfile(source, draft)
         moves = []
-        for name in dict.fromkeys([*reversed(list(files)), *(name for name in outdated if is_ours(folder / name))]):
+        others = [name for name in outdated if name not in files and is_ours(folder / name)]
+        for name in [*reversed(list(files)), *others]:
             moves += [(folder / name, scratch / f"old-{name}")] * (folder / name).exists()
             # A GIS would show the old map from these overviews when zoomed out.
             if (overviews := folder / f"{name}.ovr").is_file():
