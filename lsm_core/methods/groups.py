@@ -23,7 +23,7 @@ from lsm_core.methods.relevance import relevant_coding
 from lsm_core.runtime.arrays import Array, group_means
 from lsm_core.sampling.samples import Samples
 from lsm_core.schema import AnyCase, Section
-from lsm_core.storage.cache import key_of
+from lsm_core.storage.cache import identity_of
 
 _GROUPS = 500
 _LEAST_GROUP_CELLS = 24
@@ -97,7 +97,7 @@ class GroupModel(Model):
 
     @property
     def code(self) -> str:
-        return key_of(self.grouping.labels.tolist(), self.grouping.members.values[:, :50].tolist())[:8]
+        return identity_of(self.grouping.labels.tolist(), self.grouping.members.values[:, :50].tolist())[:8]
 
     def metrics(self) -> dict[str, Any]:
         choices = {str(group): choice.plain() for group, choice in self.choices.items()}

@@ -20,7 +20,7 @@ from lsm_core.runtime.limits import MB, size_text
 from lsm_core.storage.files import IN_USE_SECONDS, discard, discard_abandoned, files_in, new_folder, read_json, size_of
 
 # Raise this when a change to the code alters what a key yields.
-REVISION = 1
+REVISION = 2
 # No job on a server runs longer than this, so what was last used earlier is not in use.
 LONGEST_JOB_SECONDS = 600
 _MANIFEST = "entry.json"
@@ -31,7 +31,17 @@ _started = cache(psutil.boot_time)
 
 
 def key_of(*parts: object) -> str:
-    return hashlib.sha256(json.dumps([REVISION, *parts], sort_keys=True, default=str).encode()).hexdigest()[:24]
+    """For work that can be done again. It changes with `REVISION`."""
+    return _short_hash([REVISION, *parts])
+
+
+def identity_of(*parts: object) -> str:
+    """For a name that users' stored work holds, so it must never change."""
+    return _short_hash([1, *parts])
+
+
+def _short_hash(parts: list[object]) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True, default=str).encode()).hexdigest()[:24]
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ import platformdirs
 from lsm_core.errors import InputError
 from lsm_core.schema import FORMAT
 from lsm_core.storage.arrivals import arrivals, move_in
-from lsm_core.storage.cache import Cache, key_of
+from lsm_core.storage.cache import Cache, identity_of
 from lsm_core.storage.files import discard, new_folder, read_stored, write_json
 from lsm_core.storage.results import ResultStore
 from lsm_core.storage.study_file import STUDY_FILE, write_study
@@ -73,7 +73,7 @@ class Workspace:
 
     def study_key(self, study_file: Path) -> str:
         """A short name for a study, which for the workspace's own survives a move of the workspace."""
-        return study_file.parent.name if self.owns(study_file) else "linked-" + key_of(study_file)[:12]
+        return study_file.parent.name if self.owns(study_file) else "linked-" + identity_of(study_file)[:12]
 
     def results(self, study_file: Path) -> ResultStore:
         """Outside the study's folder, which may be read-only."""

@@ -1,21 +1,25 @@
 """Workspaces saved in each format stay readable. The folders in tests/stored are never regenerated."""
 
+import json
 import shutil
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import numpy as np
 import pytest
 from making import read_raster
 
 from lsm_core.export.report import report_html
+from lsm_core.export.result_tables import outcome_tables, scenario_table
+from lsm_core.storage import cache
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study.outcomes import outcomes
 from lsm_core.study.study import Study
 
+STORED = Path(__file__).parents[1] / "stored"
 
-@pytest.mark.parametrize("stored", sorted((Path(__file__).parents[1] / "stored").iterdir()), ids=lambda path: path.name)
-def test_a_saved_workspace_opens_with_its_results(stored, tmp_path):
-    workspace = Workspace(shutil.copytree(stored, tmp_path / "home"))
+
+def test_a_saved_workspace_opens_with_its_results(tmp_path):
+    workspace = Workspace(shutil.copytree(STORED / "format-1", tmp_path / "home"))
     (file,) = workspace.studies().values()
     study = Study(file, workspace)
     assert study.scenarios == list(outcomes(study)) == ["fr-ann", "chameleon", "ca-aqd"]
@@ -23,4 +27,21 @@ def test_a_saved_workspace_opens_with_its_results(stored, tmp_path):
         assert outcome.held_out.roc.auc == pytest.approx(outcome.metrics["auc"])
         zones = read_raster(study.result(name).folder / "zones.tif")
         assert [np.sum(zones == zone) for zone in range(1, 6)] == [zone["cells"] for zone in outcome.metrics["zones"]]
+        assert outcome_tables(outcome)["Zones"]["Held-out landslides, %"].sum() == pytest.approx(100)
+    assert len(scenario_table(list(outcomes(study).values()))) == 3
     assert "Saved in" in report_html(study)
+
+
+@pytest.mark.parametrize("revision", [cache.REVISION, 99])
+def test_a_study_outside_the_workspace_keeps_its_results_and_its_zones_set_by_hand(revision, tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "REVISION", revision)
+    stored = shutil.copytree(STORED / "format-1-linked", tmp_path / "stored")
+    workspace = Workspace(stored / "home")
+    study = Study(stored / "valley", workspace)
+    # Results are filed under the path that the study had when it was saved.
+    (saved_at,) = json.loads((stored / "home/recent.json").read_text())["studies"]
+    study.results = workspace.results(PurePosixPath(saved_at))
+    saved, again = study.result("by-hand"), study.run("by-hand")
+    assert again.metrics["grouping"] == saved.metrics["grouping"] == "1eabf8e7"
+    assert again.metrics["choices"] == saved.metrics["choices"] == {"12": {"zone": 4, "reason": "Old scarps"}}
+    assert again.details["model"]["groups"][11]["zone"] == 4
