@@ -42,7 +42,7 @@ class World:
             random.permutation(GRID.size)[:GROUND],
         )
         self.samples = Samples(*(Cells.plain(self.table.rows(part), part) for part in (cells, ground, cells[:0])), 1.0)
-        self.regions = make_regions(Landslides("", np.arange(landslides), cells, *[None] * 5), GRID, 5, seed)
+        self.regions = make_regions(Landslides("", np.arange(landslides), cells, *[None] * 7), GRID, 5, seed)
         self.split = Split.spatial(self.regions, self.samples)
 
     def field(self, smoothness):

@@ -36,9 +36,9 @@ def step_times(study):
             ]
         )
     with working(SILENT):
-        times["Sample and fit"] = once(lambda: prepare(study, scenario).final())
+        times["Sample and fit"] = once(lambda: prepare(study, scenario).final(lambda fitted: fitted.breaks))
         prepared = prepare(study, scenario)
-        fitted, stack = prepared.final()[0], prepared.stack
+        fitted, stack = prepared.fit(prepared.samples), prepared.stack
         times["Validate"] = once(partial(validate, study, scenario))
         times["Forward search with `fr`"] = once(
             partial(run_search, study, study.checked_scenario("search", ScenarioSpec(method="fr", search="forward")))

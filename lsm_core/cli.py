@@ -126,30 +126,48 @@ def apply(
     to: Annotated[Path, typer.Option(help="A study of the other area, with factors of the same names.")],
     out: Annotated[Path, typer.Option(help="The folder for the maps.")],
     scenario: Annotated[str | None, typer.Option(help="Default: the first.")] = None,
+    same_codes: Annotated[
+        list[str] | None,
+        typer.Option(help="A factor whose class codes mean the same in both studies. Repeat it for each such factor."),
+    ] = None,
 ) -> None:
     """Map another area with a fitted scenario, and mark the ground that it does not apply to."""
-    from lsm_core.study.applying import apply_to
+    from lsm_core.factors.standing_in import UnmatchedClassesError
+    from lsm_core.study.applying import UNTESTED, apply_to
     from lsm_core.study.insight import Insight, Refit
 
     opened, other = lsm_core.open_study(study), lsm_core.open_study(to)
     name = opened.scenario(scenario).name
     with _progress_bar(name) as progress:
         insight = Insight.of(Refit.of(opened, name, progress.part(0, 0.2)), progress.part(0.2, 0.6))
-        applied = apply_to(insight, other, progress=progress.part(0.6, 1))
+        try:
+            applied = apply_to(insight, other, same_codes=same_codes or (), progress=progress.part(0.6, 1))
+        except UnmatchedClassesError as error:
+            raise InputError(
+                f"{other.file}: {error} If the codes do mean the same, add --same-codes {error.old.name}."
+            ) from None
+    for notice in (*applied.notices, UNTESTED):
+        typer.echo(notice)
     typer.echo(
         f"{applied.outside_share:.0%} of the cells are unlike any that the model learned from -> {applied.save(out)}"
     )
 
 
 def _summary(result: Result) -> str:
+    from lsm_core.study.notices import sloping_auc
+
     metrics = result.metrics
     parts = ["synthetic data"] if metrics.get("synthetic") else []
     parts.append(f"{metrics['cells']:,} cells")
     if result.auc is not None:
         low, high = metrics["auc_interval"]
         parts.append(f"AUC {result.auc:.3f} (95% interval {low:.3f} to {high:.3f})")
+    if (sloping := sloping_auc(metrics)) is not None:
+        parts.append(f"on sloping ground {sloping:.3f}")
     if "slope_auc" in metrics:
         parts.append(f"slope alone {metrics['slope_auc']:.3f}")
+    if metrics["surveyed_share"] < 0.995:
+        parts.append(f"{metrics['surveyed_share']:.0%} of the area counts as searched")
     return ", ".join(parts)
 
 

@@ -60,6 +60,8 @@ Positive = Annotated[float, Field(gt=0, le=1e7, allow_inf_nan=False)]
 
 BreakRule = Annotated[Literal["quantile", "equal", "natural"], AnyCase]
 Breaks = Annotated[list[Annotated[float, Field(allow_inf_nan=False)]], Field(min_length=1, max_length=63)]
+ClassName = Annotated[str, BeforeValidator(str), Field(min_length=1)]
+ZoneRule = Literal["landslides", "natural", "quantile", "breaks"]
 Share = Annotated[float, Field(gt=0, lt=1)]
 Search = Literal["drop-one", "add-one", "forward", "backward", "all"]
 
@@ -103,6 +105,8 @@ class InventorySpec(Reading):
     second: FilePath | None = None
     date: str | None = None
     cells: Annotated[Literal["all", "source", "centre"], AnyCase] = "all"
+    complete: bool = False
+    accuracy: str | None = None
 
 
 class ValidationSpec(Section):
@@ -127,6 +131,11 @@ class FactorSpec(Reading):
     near_infrared: Annotated[int, Field(ge=1)] | FilePath | None = None
     breaks: BreakRule | Breaks | None = None
     height_unit: Annotated[Literal["metres", "feet"], AnyCase] | None = None
+    access: bool | None = None
+    independent: bool = False
+    classes: Annotated[
+        dict[Annotated[float, Field(allow_inf_nan=False)], ClassName], Field(max_length=MOST_CLASSES)
+    ] = {}
 
     @property
     def files(self) -> list[str]:
@@ -164,7 +173,7 @@ class ScenarioSpec(Section):
     options: dict[str, Any] = {}
     search: Annotated[Search, AnyCase] | None = None
     map_with: dict[str, str] = {}
-    zones: Annotated[Literal["natural", "quantile", "landslides", "breaks"], AnyCase] = "natural"
+    zones: Annotated[ZoneRule, AnyCase] | None = None
     zone_breaks: Annotated[list[Share], Field(min_length=4, max_length=4)] = [0.4, 0.6, 0.8, 0.9]
     zone_shares: Annotated[list[Share], Field(min_length=5, max_length=5)] = [0.02, 0.06, 0.12, 0.3, 0.5]
 
@@ -175,7 +184,9 @@ class ScenarioSpec(Section):
         if abs(sum(self.zone_shares) - 1) > 1e-6:
             raise ValueError("zone_shares must add up to 1.")
         for key, rule in (("zone_breaks", "breaks"), ("zone_shares", "landslides")):
-            if self.zones != rule and getattr(self, key) != type(self).model_fields[key].default:
+            if (self.zones or default_zone_rule(self.options.get("as_published") is True)) != rule and getattr(
+                self, key
+            ) != type(self).model_fields[key].default:
                 raise ValueError(f'{key} needs zones = "{rule}".')
         return self
 
@@ -189,6 +200,7 @@ class StudySpec(Section):
     cell_size: Positive | None = None
     area: FilePath | None = None
     terrain_from: str | None = None
+    map_sea: bool = False
     folders: list[FilePath] = []
     inventory: InventorySpec | None = None
     validation: ValidationSpec = Field(default_factory=ValidationSpec)
@@ -213,6 +225,11 @@ class StudySpec(Section):
                 raise ValueError(f'scenario "{name}" differs from another only by letter case. Rename one.')
             seen.add(name.lower())
         return self
+
+
+def default_zone_rule(as_published: bool) -> ZoneRule:
+    """A published form keeps its paper's rule."""
+    return "natural" if as_published else "landslides"
 
 
 def is_scenario_name(name: str) -> bool:

@@ -3,6 +3,7 @@ import streamlit as st
 from lsm_core.dashboard import map_view
 from lsm_core.dashboard.scenario_views import finished, pick_outcome, warn_if_stale
 from lsm_core.dashboard.session import page_study
+from lsm_core.study.notices import what_it_shows
 
 study = page_study("Map")
 with st.container():
@@ -14,8 +15,6 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         map_view.downloads(study, outcome)
 with st.container():
     warn_if_stale(study, outcome)
-    st.caption(
-        "This map ranks the ground by where landslides tend to **start**. It does not say how far they run, nor when."
-    )
+    st.caption(what_it_shows(outcome.metrics))
 map_view.map_with_legend(study, outcome, layer, base, opacity)
 map_view.zones_against_landslides(outcome)

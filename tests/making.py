@@ -4,9 +4,11 @@ import geopandas
 import numpy as np
 import pandas as pd
 import rasterio
+import shapely
 import tomlkit
 from affine import Affine
 from scipy.ndimage import gaussian_filter
+from scipy.stats import rankdata
 
 import lsm_core
 
@@ -109,3 +111,33 @@ class Site:
 
 def susceptibility(result):
     return read_raster(result.folder / "susceptibility.tif")
+
+
+class Hills(Site):
+    """Hills whose landslides follow a known law, so that a map can be judged against the truth."""
+
+    def __init__(self, folder, seed=0, tilt=0.0):
+        super().__init__(folder, (200, 250), seed)
+        self.rows, self.columns = np.indices(self.shape)
+        self.heights = 900 + 130 * self.field(9) + 12 * self.field(3) + tilt * self.rows
+        self.raster("elevation", self.heights.astype("float32"))
+        self.derive("slope")
+        self.slope = np.degrees(np.arctan(np.hypot(*np.gradient(self.heights, CELL))))
+        self.law = np.exp(np.minimum(self.slope, 42) / 8)
+
+    def lines(self, name, ends=((20, 60), (110, 90), (150, 195))):
+        """Adds a distance to lines that cross from west to east, and returns it."""
+        lines = [shapely.LineString(np.column_stack(centre(rows, [0, 249]))) for rows in ends]
+        write_features(self.folder / f"{name}.gpkg", lines)
+        self.document["factors"][name] = {"path": f"{name}.gpkg", "derive": "distance"}
+        return shapely.distance(shapely.points(*centre(self.rows, self.columns)), shapely.MultiLineString(lines))
+
+    def reported(self, effort=1.0, count=400):
+        return self.landslides(np.log(self.law * effort + 1e-30), count)
+
+    def true_auc(self, result):
+        return np.average(rankdata(susceptibility(result)) / self.law.size, weights=self.law.ravel())
+
+    @property
+    def best_auc(self):
+        return np.average(rankdata(self.law) / self.law.size, weights=self.law.ravel())

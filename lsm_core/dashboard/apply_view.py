@@ -9,11 +9,13 @@ import streamlit as st
 from lsm_core.dashboard import web_maps
 from lsm_core.dashboard.job_views import computed
 from lsm_core.dashboard.refits import needs_current
-from lsm_core.dashboard.text import plain
+from lsm_core.dashboard.text import plain, show_fault, show_notices
 from lsm_core.dashboard.transfers import download_button
 from lsm_core.drafting.review import data_key
 from lsm_core.errors import InputError
 from lsm_core.export.tables import zip_bytes
+from lsm_core.factors.standing_in import UnmatchedClassesError
+from lsm_core.factors.table import Factor
 from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, Hatching
 from lsm_core.figures.web_map import Overlay
 from lsm_core.runtime.progress import Progress
@@ -62,12 +64,26 @@ def another_area(study: Study, outcome: Outcome) -> None:
         st.info("Choose the other study's factor for each of the model's.", icon=":material/arrow_upward:")
         return
 
-    def work(progress: Progress) -> Applied:
-        insight = Insight.of(Refit.of(study, outcome.name, progress.part(0, 0.2)), progress.part(0.2, 0.6))
-        return apply_to(insight, other, chosen, progress.part(0.6, 1))
+    matches_key = f"classes {outcome.result.details['fingerprint']} {key} {chosen}"
+    classes = dict(st.session_state.get(matches_key, {}))
 
-    job = key_of("apply", outcome.result.details["fingerprint"], key, data_key(other), chosen)
-    if not (applied := computed(study, job, other.name, work, "Apply")):
+    def work(progress: Progress) -> Applied | UnmatchedClassesError:
+        insight = Insight.of(Refit.of(study, outcome.name, progress.part(0, 0.2)), progress.part(0.2, 0.6))
+        try:
+            return apply_to(insight, other, chosen, classes=classes, progress=progress.part(0.6, 1))
+        except UnmatchedClassesError as question:
+            return question
+
+    job = key_of("apply", outcome.result.details["fingerprint"], key, data_key(other), chosen, classes)
+    if classes and st.button("Match the classes again"):
+        del st.session_state[matches_key]
+        st.rerun()
+    if not (applied := computed(study, job, other.name, work, None if classes else "Apply")):
+        return
+    if isinstance(applied, UnmatchedClassesError):
+        if match := _match_classes(applied.old, applied.new):
+            st.session_state[matches_key] = classes | {applied.old.name: match}
+            st.rerun()
         return
     left, right = st.columns((7, 2.4), gap="medium")
     with left:
@@ -84,3 +100,27 @@ def another_area(study: Study, outcome: Outcome) -> None:
             lambda: zip_bytes({file.name: file.read_bytes() for file in applied.folder.glob("*.tif")}),
             f"{outcome.name}-applied.zip",
         )
+    show_notices(applied.notices)
+
+
+def _match_classes(old: Factor, new: Factor) -> dict[float, str] | None:
+    """The model's class for each of the other area's codes, once the user has said."""
+    with st.form(f"classes of {old.name}"):
+        st.warning(
+            f"Two files seldom number their classes alike. For **{plain(new.label)}**, say which of the model's "
+            "classes each one is. Leave a class empty if the model has nothing like it.",
+            icon=":material/help:",
+        )
+        grid = st.grid(5)
+        chosen = {
+            code: grid.selectbox(f"Class {plain(label)} is", old.categories.values(), None, placeholder="None of them")
+            for code, label in new.categories.items()
+        }
+        with st.container(horizontal=True):
+            if st.form_submit_button("Use these classes", type="primary"):
+                if any(chosen.values()):
+                    return {code: label or f"{new.categories[code]} (unmatched)" for code, label in chosen.items()}
+                show_fault("Choose the model's class for at least one of them.")
+            if old.categories.keys() & new.categories.keys() and st.form_submit_button("The codes mean the same"):
+                return {code: old.categories.get(code, label) for code, label in new.categories.items()}
+    return None

@@ -16,7 +16,7 @@ from lsm_core.figures.styles import HIGHLIGHT, value_text
 from lsm_core.figures.web_map import cell_at
 from lsm_core.mapping.fitted import ZONE_NAMES
 from lsm_core.methods.groups import GroupModel
-from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
+from lsm_core.storage.results import SUSCEPTIBILITY, UNSEARCHED, ZONES
 from lsm_core.study import Study
 from lsm_core.study.outcomes import Outcome
 
@@ -36,13 +36,16 @@ def clicked_cell(study: Study, outcome: Outcome) -> int | None:
         if np.isnan(share)
         else [("Susceptibility", f"{share:.1%}"), ("Zone", ZONE_NAMES[int(zone) - 1])]
     )
+    if outcome.unsearched and outcome.value_at(UNSEARCHED, cell) == 1:
+        rows.append(("Searched for landslides", "no"))
+    swaps = outcome.metrics.get("map_with", {}) if outcome.current else {}
     for fitted in outcome.metrics["factors"] if outcome.current else ():
-        name = outcome.metrics.get("map_with", {}).get(fitted, fitted)
-        factor = study.library.factor(name)
+        library, name = (study.library, swaps[fitted]) if fitted in swaps else (study.library.swapped(swaps), fitted)
+        factor = library.factor(name)
         rows.append(
             (
                 factor.label,
-                value_text(factor, [float(layer.take(np.array([cell]))[0]) for layer in study.library.layers(name)]),
+                value_text(factor, [float(layer.take(np.array([cell]))[0]) for layer in library.layers(name)]),
             )
         )
     cells = "".join(

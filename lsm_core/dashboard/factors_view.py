@@ -17,6 +17,7 @@ from lsm_core.figures.styles import factor_style
 from lsm_core.figures.web_map import Overlay
 from lsm_core.readers.numbers import parse_list
 from lsm_core.study import Study
+from lsm_core.study.notices import leak_sentence
 from lsm_core.study.screening import SUSPICIOUS_AUC, ClassRatios, FactorProfile, Screening, auc_alone, screen
 
 _RULES = {"quantile": "Quantiles", "equal": "Equal steps", "natural": "Natural breaks", "typed": "Typed in"}
@@ -50,7 +51,9 @@ def one_factor(study: Study, names: list[str]) -> None:
             else f"**AUC alone: {auc:.3f}**",
             help=AUC_HELP,
         )
-        if auc and auc > SUSPICIOUS_AUC:
+        if leak := study.corrections.leaks([name]).get(name):
+            st.warning(plain(leak_sentence(factor.label, leak)), icon=":material/block:")
+        elif auc and auc > SUSPICIOUS_AUC:
             st.warning(f"This factor {_SUSPICION}", icon=":material/warning:")
         if factor.kind in ("categorical", "circular"):
             show_chart(class_shares(ratios.labels, ratios.areas, ratios.landslides))
@@ -61,7 +64,7 @@ def one_factor(study: Study, names: list[str]) -> None:
                     landslides.table.value(factor),
                     landslides.weights,
                     samples.ground.table.value(factor),
-                    "Whole area",
+                    "Searched area",
                     factor.label,
                 )
             )

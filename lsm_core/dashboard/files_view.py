@@ -15,6 +15,7 @@ from lsm_core.drafting.intake import add_path, add_uploads
 from lsm_core.drafting.items import Item, study_items
 from lsm_core.drafting.review import elevation_of
 from lsm_core.errors import InputError
+from lsm_core.readers.accuracy import NO_ACCURACY
 from lsm_core.readers.inventory import NO_LABEL
 from lsm_core.readers.sources import KNOWN_FORMATS
 from lsm_core.storage.cache import key_of
@@ -64,11 +65,11 @@ def file_table(study: Study) -> list[Item]:
         for column, heading in zip(st.columns(_WIDTHS), ("File", "What it holds", "Used as", ""), strict=True):
             column.caption(heading)
         for item, use in uses:
-            _file_row(study, item, use)
+            _file_row(study, item, use, items)
     return items
 
 
-def _file_row(study: Study, item: Item, use: roles.Use) -> None:
+def _file_row(study: Study, item: Item, use: roles.Use, items: list[Item]) -> None:
     name, holds, role, more = st.columns(_WIDTHS, vertical_alignment="center")
     name.markdown(f"**{plain(item.label)}**")
     holds.markdown(f":red[{plain(item.fault)}]" if item.fault else f":gray[{plain(summary(item.facts))}]")
@@ -84,7 +85,7 @@ def _file_row(study: Study, item: Item, use: roles.Use) -> None:
         label_visibility="collapsed",
     )
     if chosen != use.role:
-        with study.editing() as document:
+        with study.editing() as document, roles.choosing_source_cells(document, lambda: items):
             if roles.use_of(item, spec_of(document, study.file)).factor == use.factor:  # Else another tab was first.
                 roles.change_role(document, item, use, chosen)
         del st.session_state[key]
@@ -119,6 +120,7 @@ def _reading_form(study: Study, item: Item, use: roles.Use, key: str) -> None:
         if use.role == "landslides":
             choose("Field with the date or year", "date", fields, "None")
             choose("Field with 1 for a landslide and 0 for none", "label", [*fields, NO_LABEL], "Find it")
+            choose("Field that says how far off each place may be", "accuracy", [*fields, NO_ACCURACY], "Find it")
             keys["where"] = _where(now["where"], fields)
             if item.form != "point":
                 keys["cells"] = st.radio(
@@ -127,6 +129,15 @@ def _reading_form(study: Study, item: Item, use: roles.Use, key: str) -> None:
                     list(_CELLS).index(now["cells"]),
                     format_func=_CELLS.__getitem__,
                 )
+        if use.factor and use.role in ("distance", "density", *("continuous", "categorical") * (item.form == "raster")):
+            shown["access"] = study.library.is_access(use.factor)
+            keys["access"] = st.checkbox(
+                "It is the distance to roads, paths or houses",
+                bool(shown["access"]),
+                help="People report the landslides that they see from there, so reports may fall off with distance.",
+            )
+        if use.factor and now["independent"]:
+            keys["independent"] = st.checkbox("It is independent of the landslides", True) or None
         if item.form == "raster":
             keys["nodata"] = st.number_input(
                 "Value that means no data", value=shown["nodata"], format="%g", placeholder="Find it"

@@ -10,17 +10,17 @@ from lsm_core.dashboard import web_maps
 from lsm_core.dashboard.cell_view import clicked_cell, why
 from lsm_core.dashboard.refits import outside_layer
 from lsm_core.dashboard.tables import show_table
-from lsm_core.dashboard.text import AUC_HELP, interval_text, plain, show_notices
+from lsm_core.dashboard.text import AUC_HELP, SLOPING_HELP, interval_text, plain, show_notices
 from lsm_core.dashboard.transfers import download_button
 from lsm_core.errors import InputError
-from lsm_core.export.result_tables import zone_table
-from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, ZONE_STYLE, Hatching, Style, factor_style, swatch
+from lsm_core.export.result_tables import HELD_OUT_DENSITY, zone_table
+from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, UNSEARCHED_STYLE, ZONE_STYLE, Hatching, Style, factor_style
 from lsm_core.figures.web_map import BASE_MAPS, Overlay
 from lsm_core.mapping.fitted import ZONE_NAMES
 from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
 from lsm_core.study import Study
+from lsm_core.study.notices import CHANCE, chance_cause, sloping_auc
 from lsm_core.study.outcomes import Outcome
-from lsm_core.study.running import CHANCE
 
 _RESULT_LAYERS: dict[str, tuple[str, Style]] = {
     SUSCEPTIBILITY: ("Susceptibility", SUSCEPTIBILITY_STYLE),
@@ -62,10 +62,8 @@ def map_with_legend(study: Study, outcome: Outcome, layer: str, base: str | None
             else []
         )
         if landslides:
-            st.html(
-                swatch("#10151c", "Known landslide", "border:2px solid #fff;border-radius:50%;transform:scale(0.7)")
-            )
-        hatched = _hatching(study, outcome)
+            st.html(web_maps.LANDSLIDE_LEGEND)
+        hatched = _unsearched(study, outcome) + _hatching(study, outcome)
         _figures(outcome)
         cell = clicked_cell(study, outcome)
     with left:
@@ -89,6 +87,17 @@ def _layer(study: Study, outcome: Outcome, layer: str) -> tuple[str, str, Style]
         factor.label + (", upper bound" if factor.kind == "interval" else ""),
         style,
     )
+
+
+def _unsearched(study: Study, outcome: Outcome) -> list[Overlay]:
+    hint = "The model did not learn from this ground and was not tested on it. It may hold unrecorded landslides."
+    if not (
+        outcome.unsearched
+        and st.toggle("Hatch ground not searched", True, key="gaps", help=hint, persist_state="session")
+    ):
+        return []
+    st.html(UNSEARCHED_STYLE.legend())
+    return web_maps.unsearched_overlay(study, outcome)
 
 
 def _hatching(study: Study, outcome: Outcome) -> list[Overlay]:
@@ -115,20 +124,28 @@ def _figures(outcome: Outcome) -> None:
         return
     slope = f" Slope alone: {metrics['slope_auc']:.3f}." if "slope_auc" in metrics else ""
     st.markdown(f"**AUC {metrics['auc']:.3f}**", help=AUC_HELP)
+    if (sloping := sloping_auc(metrics)) is not None:
+        st.markdown(f"**On sloping ground: {sloping:.3f}**", help=SLOPING_HELP)
     st.caption(f"95% interval {interval_text(metrics['auc_interval'])}.{slope}")
     if metrics["auc_interval"][0] <= 0.5:
-        st.warning(CHANCE, icon=":material/warning:")
+        st.warning(plain(f"{CHANCE} {chance_cause(metrics)}"), icon=":material/warning:")
 
 
 def zones_against_landslides(outcome: Outcome) -> None:
     metrics, table = outcome.metrics, zone_table(outcome)
     st.subheader("Zones against the landslides", anchor=False)
-    show_table(dict(table.items()), {"Landslides per km²": "%.2f"})
-    st.caption(
-        "The map learned from the known landslides, so their shares flatter it. The held-out shares come from models "
-        f"that never saw the landslide. {plain(outcome.result.details['account'])}"
+    show_table(dict(table.items()), {HELD_OUT_DENSITY: "%.2f"})
+    by_shares = (
+        "The zones were cut to hold set shares of held-out landslides, so a better map has smaller high zones. "
+        if metrics.get("zone_rule") == "landslides"
+        else ""
     )
-    show_notices(notice for notice in metrics["notices"] if notice != CHANCE)
+    st.caption(
+        f"{by_shares}Held-out figures come from models that never saw the landslide. The map learned from the known "
+        f"landslides, so their shares flatter it. {plain(outcome.result.details['account'])}"
+    )
+    beside_map = (CHANCE, chance_cause(metrics)) if CHANCE in metrics["notices"] else ()
+    show_notices(notice for notice in metrics["notices"] if notice not in beside_map)
     for group, choice in metrics.get("choices", {}).items():
         st.caption(
             f"Group {group} was set by hand to {ZONE_NAMES[choice['zone'] - 1].lower()}: {plain(choice['reason'])}"
@@ -141,3 +158,7 @@ def downloads(study: Study, outcome: Outcome) -> None:
         for file, (title, _) in _RESULT_LAYERS.items():
             path = outcome.result.folder / file
             download_button(f"{title} (GeoTIFF)", path.read_bytes, f"{prefix}-{file}", icon=None, width="stretch")
+        if gaps := outcome.unsearched:
+            download_button(
+                "Ground not searched (GeoTIFF)", gaps.read_bytes, f"{prefix}-{gaps.name}", icon=None, width="stretch"
+            )

@@ -13,14 +13,14 @@ from lsm_core.drafting.scenarios import add_ladder, add_scenario
 from lsm_core.errors import InputError
 from lsm_core.methods.registry import METHODS
 from lsm_core.readers.numbers import parse_list
-from lsm_core.schema import ScenarioSpec, checked
+from lsm_core.schema import ScenarioSpec, ZoneRule, checked, default_zone_rule
 from lsm_core.study import Study
 
 _PAPERS = ("fr-ann", "chameleon", "ca-aqd")
-_ZONE_RULES = {
+_ZONE_RULES: dict[ZoneRule, str] = {
+    "landslides": "Target shares of landslides",
     "natural": "Natural breaks",
     "quantile": "Equal areas",
-    "landslides": "Target shares of landslides",
     "breaks": "Typed breaks",
 }
 _ZONE_VALUES = {
@@ -50,7 +50,7 @@ def scenario_form(study: Study) -> None:
         )
         options |= {"breaks": start.options["breaks"]} if "breaks" in start.options and method == start.method else {}
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            zones = _zone_choice(start, key)
+            zones = _zone_choice(start, key, bool(options.get("as_published")))
             seed = st.number_input(
                 "Seed", 0, 2**32 - 1, start.seed, key=f"{key} seed", width=160, help="The same seed gives the same map."
             )
@@ -103,22 +103,24 @@ def scenario_form(study: Study) -> None:
         run_and_follow(study, names[0], validate)
 
 
-def _zone_choice(start: ScenarioSpec, key: str) -> dict[str, Any]:
+def _zone_choice(start: ScenarioSpec, key: str, as_published: bool) -> dict[str, Any]:
+    """The default rule is left unsaid, so that it follows the form of the method."""
+    default = default_zone_rule(as_published)
     rule = st.selectbox(
         "Zones",
         list(_ZONE_RULES),
-        list(_ZONE_RULES).index(start.zones),
+        list(_ZONE_RULES).index(start.zones or default),
         format_func=_ZONE_RULES.__getitem__,
-        key=f"{key} zones",
+        key=f"{key} zones {default}",
         width=260,
     )
-    if rule not in _ZONE_VALUES:
-        return {"zones": rule}
-    name, label = _ZONE_VALUES[rule]
-    text = st.text_input(
-        label, "; ".join(f"{100 * share:g}" for share in getattr(start, name)), key=f"{key} {name}", width=380
-    )
-    return {"zones": rule, name: (parse_list(text.replace("%", "")) / 100).round(6).tolist()}
+    keys: dict[str, Any] = {} if rule == default and start.zones != rule else {"zones": rule}
+    if rule in _ZONE_VALUES:
+        name, label = _ZONE_VALUES[rule]
+        shown = "; ".join(f"{100 * share:g}" for share in getattr(start, name))
+        text = st.text_input(label, shown, key=f"{key} {name}", width=380)
+        keys[name] = (parse_list(text.replace("%", "")) / 100).round(6).tolist()
+    return keys
 
 
 def _factor_boxes(study: Study, start: ScenarioSpec, key: str) -> list[str]:

@@ -24,7 +24,13 @@ def other_months(study: Study, outcome: Outcome) -> None:
         name: [other for other in library.specs if other not in fitted and library.kind(other) == library.kind(name)]
         for name in fitted
     }
-    swappable = sorted((name for name in fitted if spare[name]), key=lambda name: library.kind(name) != "interval")
+    # The elevation model can be swapped also where only its terrain factors are used.
+    for name in dict.fromkeys(library.specs[name].source for name in fitted):
+        if name and name not in spare:
+            spare[name] = [
+                other for other in library.specs if other not in (name, *fitted) and library.kind(other) == "continuous"
+            ]
+    swappable = sorted((name for name in spare if spare[name]), key=lambda name: library.kind(name) != "interval")
     if not swappable or spec.map_with:
         st.info(
             "Choose a scenario that was fitted on one month's rainfall, and add another month on the Data page. Any "

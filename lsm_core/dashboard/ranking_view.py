@@ -11,6 +11,7 @@ from lsm_core.evaluation.comparison import paired_difference
 from lsm_core.evaluation.held_out import HeldOut
 from lsm_core.figures.curves import roc_figure
 from lsm_core.study import Study
+from lsm_core.study.notices import sloping_auc
 
 
 def ranking(study: Study, compared: Compared) -> None:
@@ -38,10 +39,11 @@ def ranking(study: Study, compared: Compared) -> None:
 
 
 def _table(compared: Compared, scores: dict[str, HeldOut], reference: str) -> list[dict[str, str]]:
-    rows = []
+    rows, differs = [], any(sloping_auc(outcome.metrics) is not None for outcome in compared.outcomes.values())
     for title, held_out in sorted(scores.items(), key=lambda item: -item[1].roc.auc):
         outcome, difference = compared.outcomes.get(title), paired_difference(held_out, scores[reference])
         factors = list(outcome.titles.values()) if outcome else ["Slope"]
+        sloping = outcome.metrics.get("auc_sloping") if outcome else None
         colour = {"better": "blue", "worse": "orange"}.get(difference.verdict, "gray")
         rows.append(
             {
@@ -49,6 +51,7 @@ def _table(compared: Compared, scores: dict[str, HeldOut], reference: str) -> li
                 "Method": outcome.method_title if outcome else "",
                 "Factors": f":small[{plain(', '.join(factors)) if len(factors) < 12 else f'{len(factors)} factors'}]",
                 "AUC": f"**{held_out.roc.auc:.3f}**",
+                **({"On sloping ground": "" if sloping is None else f"{sloping:.3f}"} if differs else {}),
                 "Interval": interval_text(held_out.interval()).replace(" ", "\u00a0"),
                 "Difference": ""
                 if title == reference

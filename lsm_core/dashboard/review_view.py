@@ -7,6 +7,7 @@ from html import escape
 
 import streamlit as st
 
+from lsm_core.dashboard.corrections_view import corrections
 from lsm_core.dashboard.job_views import computed
 from lsm_core.dashboard.jobs import JOBS
 from lsm_core.dashboard.questions import show_or_ask
@@ -32,15 +33,17 @@ def reviewed(study: Study) -> tuple[Review, str] | None:
 
     def work(progress: Progress) -> tuple[Review, str]:
         found = review(study, progress)
-        return found, "".join(_card(study, name) for name in found.ready)
+        return found, "".join(_card(study, name, name in found.leaks) for name in found.ready)
 
     return computed(study, key, "Preparing the factors", work)
 
 
-def _card(study: Study, name: str) -> str:
+def _card(study: Study, name: str, is_left_out: bool) -> str:
     factor, layers = study.library.factor(name), study.library.layers(name)
     picture = base64.b64encode(thumbnail(layers[-1], factor_style(factor, layers[-1]))).decode()
-    if factor.kind == "categorical":
+    if is_left_out:
+        values = "Left out: made from the landslides"
+    elif factor.kind == "categorical":
         values = f"{len(factor.categories)} classes"
     elif factor.kind == "circular":
         values = "Direction"
@@ -75,13 +78,13 @@ def show_status(study: Study, found: Review) -> None:
         grid = study.library.plan.grid
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(
-                f"**{plain(found.account)}**  \n{len(found.ready)} factors on {grid.width:,} × {grid.height:,} "
-                "cells of "
-                f"{grid.cell_size:.4g} m, {plain(crs_label(grid.crs))}.",
+                f"**{plain(found.account)}**  \n{len(found.ready) - len(found.leaks)} factors on "
+                f"{grid.width:,} × {grid.height:,} cells of {grid.cell_size:.4g} m, {plain(crs_label(grid.crs))}.",
                 width="stretch",
             )
             go_button("model", "Next: choose a model")
     show_notices(found.notices)
+    corrections(study, found)
 
 
 def show_pictures(cards: str) -> None:

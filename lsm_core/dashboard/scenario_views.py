@@ -12,6 +12,7 @@ from lsm_core.drafting.scenarios import delete_scenario, rename_scenario
 from lsm_core.methods.registry import METHODS
 from lsm_core.schema import ScenarioSpec
 from lsm_core.study import Study
+from lsm_core.study.notices import auc_text
 from lsm_core.study.outcomes import Outcome, outcomes
 
 
@@ -47,7 +48,7 @@ def _scenario_row(study: Study, name: str, spec: ScenarioSpec, outcome: Outcome 
         if st.button("Run again" if outcome else "Run now", key=f"run {name}"):
             run_and_follow(study, name)
     else:
-        st.badge("Not validated" if outcome.result.auc is None else f"AUC {outcome.result.auc:.3f}", color="gray")
+        st.badge("Not validated" if outcome.result.auc is None else auc_text(outcome.metrics), color="gray")
         if st.button("See map", key=f"see {name}"):
             st.session_state["scenario"] = name
             st.switch_page("pages/map.py")
@@ -132,7 +133,7 @@ def chosen_outcome(study: Study, purpose: str) -> Outcome:
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         with st.container(width=420):
             outcome = pick_outcome(done)
-        auc = "" if outcome.result.auc is None else f", AUC {outcome.result.auc:.3f}"
+        auc = "" if outcome.result.auc is None else f", {auc_text(outcome.metrics)}"
         st.caption(f"{outcome.method_title}{auc}")
     warn_if_stale(study, outcome)
     return outcome

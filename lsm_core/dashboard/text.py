@@ -41,3 +41,7 @@ AUC_HELP = (
     "The chance that a landslide which the model never saw ranks above a random spot in the same region. "
     "0.5 is a coin toss and 1 is perfect. Whole regions are held out in turn."
 )
+SLOPING_HELP = (
+    "The AUC on ground of 5° or more. Telling hills from flat ground is easy, so this figure shows how well the map "
+    "tells one slope from another."
+)

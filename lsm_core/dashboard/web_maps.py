@@ -14,7 +14,7 @@ from lsm_core.dashboard.routes import ASSETS, tile_url
 from lsm_core.errors import InputError
 from lsm_core.factors.grid import Grid, Window
 from lsm_core.factors.layers import Layer
-from lsm_core.figures.styles import HILLSHADE_STYLE, Style
+from lsm_core.figures.styles import HILLSHADE_STYLE, UNSEARCHED_STYLE, Style, swatch
 from lsm_core.figures.tiles import (
     OutlineTiles,
     RasterTiles,
@@ -28,6 +28,7 @@ from lsm_core.storage.cache import key_of
 from lsm_core.study import Study
 from lsm_core.study.outcomes import Outcome
 
+LANDSLIDE_LEGEND = swatch("#10151c", "Known landslide", "border:2px solid #fff;border-radius:50%;transform:scale(0.7)")
 # Sent by Streamlit's protocol for components, since st_folium would hold each click back for a quarter of a second.
 _SEND_CLICK = """window.parent.postMessage({
     isStreamlitMessage: true, type: "streamlit:setComponentValue", dataType: "json", value: {last_clicked: event.latlng}
@@ -68,6 +69,11 @@ def landslide_overlay(study: Study) -> list[Overlay]:
         tiles = OutlineTiles(study.landslides.outlines, display_crs(study.library.plan.grid))
         return [Overlay(tile_url(study.workspace, tiles))]
     return []
+
+
+def unsearched_overlay(study: Study, outcome: Outcome) -> list[Overlay]:
+    file = outcome.unsearched
+    return [Overlay(file_url(study, file, outcome.grid, UNSEARCHED_STYLE))] if file else []
 
 
 def last_click(grid: Grid, name: str) -> tuple[float, float] | None:

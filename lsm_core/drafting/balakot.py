@@ -36,7 +36,7 @@ _STUDY = {
     "name": "Balakot, Pakistan",
     "description": CREDIT,
     "crs": "EPSG:32643",
-    "inventory": {"path": "landslides.shp", "date": "Year_obs"},
+    "inventory": {"path": "landslides.shp", "date": "Year_obs", "cells": "source"},
     "factors": {
         "elevation": {"path": "AW3D30.tif"},
         **{derive: {"derive": derive, "from": "elevation"} for derive in ("slope", "aspect", "curvature", "spi")},

@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 import shapely
-from pyproj import CRS
 
 from lsm_core.errors import AmbiguousFileError, InputError
 from lsm_core.factors.classes import number_text
 from lsm_core.readers import names
-from lsm_core.readers.crs import WGS84, could_be_degrees, is_degrees, is_feet
+from lsm_core.readers.crs import WGS84, could_be_degrees, crs_label, is_degrees, is_feet
 from lsm_core.readers.features import Features
 from lsm_core.readers.gauges import gauge_months, read_gauges
 from lsm_core.readers.inventory import read_places, split_labels
@@ -43,8 +42,7 @@ def _crs_facts(name: str, crs: str | None) -> tuple[str | None, list[AmbiguousFi
     if crs is None:
         message = f'{name}: it declares no CRS, so that of the study will be taken. If it is in another, set "crs".'
         return None, [AmbiguousFileError(message, "crs")]
-    code = CRS(crs).to_epsg()
-    return f"EPSG:{code}" if code else crs, []
+    return crs, []
 
 
 def _raster_facts(source: Source, cache: Cache) -> Facts:
@@ -147,7 +145,7 @@ def _rainfall(features: Features) -> dict[str, float]:
 def summary(facts: Facts) -> str:
     """What the file holds, in one line."""
     crs = facts["crs"]
-    where = "no CRS" if crs is None else crs if crs.startswith("EPSG") else CRS(crs).name
+    where = "no CRS" if crs is None else crs if crs.startswith("EPSG") else crs_label(crs)
     if facts["type"] == "features":
         return f"{facts['count']:,} {facts['geometry']}{'s' * (facts['count'] != 1)}, {where}"
     size = (

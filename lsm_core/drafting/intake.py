@@ -9,8 +9,8 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from lsm_core.drafting.guessing import guess_roles
-from lsm_core.drafting.items import Item, check_count, list_items, paths_in
-from lsm_core.drafting.roles import use_of
+from lsm_core.drafting.items import Item, check_count, list_items, paths_in, study_items
+from lsm_core.drafting.roles import choosing_source_cells, use_of
 from lsm_core.errors import InputError, UnreadableFileError
 from lsm_core.readers.archives import plain_name
 from lsm_core.readers.sources import KNOWN_FORMATS, SIDECAR_SUFFIXES, Sources, datasets_in, sidecars_of
@@ -46,7 +46,8 @@ def initialise(folder: Path, workspace: Workspace) -> list[Item]:
     if not items:
         raise UnreadableFileError(f"{folder}: it holds no data that can be read. Use {KNOWN_FORMATS}.")
     document: Document = {"format": FORMAT, "name": folder.name}
-    guess_roles(document, items)
+    with choosing_source_cells(document, lambda: items):
+        guess_roles(document, items)
     write_study(folder / STUDY_FILE, document)
     return items
 
@@ -136,6 +137,9 @@ def add_path(study: Study, text: str) -> None:
 
 
 def _guess(study: Study, items: list[Item]) -> None:
-    with study.editing() as document:
+    def all_items() -> list[Item]:
+        return study_items(spec_of(document, study.file), study.library.sources)
+
+    with study.editing() as document, choosing_source_cells(document, all_items):
         current = spec_of(document, study.file)
         guess_roles(document, [item for item in items if use_of(item, current).role == "unused"])

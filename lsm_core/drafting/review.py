@@ -9,7 +9,10 @@ from lsm_core.drafting.inspection import summary
 from lsm_core.drafting.items import Item, study_paths
 from lsm_core.drafting.roles import ROLE_TITLES, use_of
 from lsm_core.errors import AmbiguousFileError, InputError
+from lsm_core.factors.layers import Layer
 from lsm_core.runtime.progress import SILENT, Progress
+from lsm_core.sampling.effort import SearchEffort
+from lsm_core.sampling.leakage import Leak
 from lsm_core.sampling.samples import coverage_losses
 from lsm_core.storage.cache import key_of
 from lsm_core.study import Study
@@ -17,7 +20,7 @@ from lsm_core.study import Study
 
 @dataclass
 class Review:
-    """`faults` is by factor. `account` says how many landslides are used."""
+    """`faults` is by factor. `account` says how many landslides are used. `leaks` were made from the inventory."""
 
     grid_fault: InputError | None = None
     inventory_fault: InputError | None = None
@@ -25,6 +28,10 @@ class Review:
     ready: list[str] = field(default_factory=list)
     account: str = ""
     notices: list[str] = field(default_factory=list)
+    leaks: dict[str, Leak] = field(default_factory=dict)
+    effort: SearchEffort | None = None
+    gap_share: float = 0.0
+    land: tuple[Layer, ...] = ()
 
 
 def data_key(study: Study) -> str:
@@ -51,13 +58,17 @@ def review(study: Study, progress: Progress = SILENT) -> Review:
             found.ready.append(name)
         except InputError as error:
             found.faults[name] = error
-    progress.step(len(library.specs), len(library.specs) + 1, "Placing the landslides")
+    progress.step(len(library.specs), len(library.specs) + 1, "Checking the landslides")
+    found.land = library.land
     try:
         landslides = study.landslides
         found.account = landslides.account()
         found.notices += landslides.notices
-        if found.ready:
-            found.notices += coverage_losses(library.stack(found.ready), landslides, study.spec.validation.seed)
+        corrections = study.corrections
+        found.leaks = corrections.leaks(found.ready)
+        found.effort, found.gap_share = corrections.effort, corrections.gap_share
+        if usable := [name for name in found.ready if name not in found.leaks]:
+            found.notices += coverage_losses(library.stack(usable), landslides, study.spec.validation.seed)
     except InputError as error:
         found.inventory_fault = error
     found.notices = list(dict.fromkeys(found.notices))
@@ -80,6 +91,7 @@ def draft_report(study: Study, items: list[Item]) -> str:
         lines.append(f"Not read: {item.fault}" if item.fault else f"{item.label}: {role} ({summary(item.facts)})")
     try:
         lines += [*study.library.plan.notices, study.landslides.account(), *study.landslides.notices]
+        lines += study.corrections.notices(study.corrections.readable(study.spec.factors))
     except InputError as error:
         lines.append(f"{'Question' if isinstance(error, AmbiguousFileError) else 'To mend'}: {error}")
     return "\n".join(lines)

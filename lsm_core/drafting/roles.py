@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -68,7 +70,8 @@ def _is_part(reading: Reading, item: Item) -> bool:
 
 def use_of(item: Item, study: StudySpec, elevation: str | None = None) -> Use:
     inventory = study.inventory
-    if inventory and _same(inventory.path, item.path) and (inventory.layer == item.keys.get("layer") or not item.keys):
+    is_its_part = inventory and all(getattr(inventory, key) == value for key, value in item.keys.items())
+    if inventory and _same(inventory.path, item.path) and is_its_part:
         return Use("landslides", keys=inventory)
     for name, spec in study.factors.items():
         if any(_same(file, item.path) for file in spec.files) and _is_part(spec, item):
@@ -99,6 +102,33 @@ def remove_factor(document: Document, name: str) -> None:
         del factors[other]
     if document.get("terrain_from") == name:
         del document["terrain_from"]
+    if document.get("inventory", {}).get("cells") == "source" and not has_elevation(document):
+        del document["inventory"]["cells"]
+
+
+def has_elevation(document: Document) -> bool:
+    factors = document.get("factors", {})
+    is_named = (
+        names.suggests_elevation(name) and table.get("kind") != "categorical" for name, table in factors.items()
+    )
+    return "terrain_from" in document or any("from" in table for table in factors.values()) or any(is_named)
+
+
+@contextmanager
+def choosing_source_cells(document: Document, items: Callable[[], Iterable[Item]]) -> Iterator[None]:
+    """When an edit brings outlines and heights together, models learn from each landslide's highest part."""
+
+    def state() -> tuple[object, bool]:
+        return document.get("inventory", {}).get("path"), has_elevation(document)
+
+    before = state()
+    yield
+    path, has_heights = state()
+    if path and has_heights and state() != before and "cells" not in document["inventory"]:
+        layer = document["inventory"].get("layer")
+        own = [item for item in items() if _same(str(path), item.path) and item.keys.get("layer") in (layer, None)]
+        if own and own[0].form != "point":
+            document["inventory"]["cells"] = "source"
 
 
 def release(document: Document, item: Item, use: Use) -> None:

@@ -50,7 +50,12 @@ class Applicability:
         return Applicability(encode, NeighbourIndex.of(points.T), float(min(high + 1.5 * (high - low), apart.max())))
 
     def is_outside(self, table: Table) -> Array:
-        return np.asarray(self.index.nearest(self.encode(table))[1][:, 0] > self.threshold * (1 + 1e-4) + 1e-7)
+        """So is a cell of a class that the model has never seen, however little its factor counts."""
+        outside = self.index.nearest(self.encode(table))[1][:, 0] > self.threshold * (1 + 1e-4) + 1e-7
+        for factor in table.factors:
+            if factor.kind == "categorical":
+                outside |= ~np.isin(table.value(factor), np.array(list(factor.categories), np.float32))
+        return np.asarray(outside)
 
 
 def _columns(table: Table, factor: Factor) -> Array:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, fields
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
 from lsm_core.evaluation.roc import Roc
+from lsm_core.factors.classes import zones_of
 from lsm_core.mapping.scale import share_below
 from lsm_core.runtime.arrays import Array
 
@@ -63,6 +65,16 @@ class HeldOut:
         return HeldOut(
             *(Scored(*(arrays[f"{part.name}_{field.name}"] for field in fields(Scored))) for part in fields(HeldOut))
         )
+
+    def zoned(self, cuts: Array) -> HeldOut:
+        """In the zones that begin at these susceptibilities, whatever each fold's own were."""
+        parts = (self.landslides, self.ground, self.stable)
+        return HeldOut(*(replace(part, zones=zones_of(part.susceptibility, cuts)) for part in parts))
+
+    def where(self, accept: Callable[[Array], Array]) -> HeldOut:
+        """Only the cells that are accepted."""
+        parts = (self.landslides, self.ground, self.stable)
+        return HeldOut(*(part.rows(accept(part.cells)) for part in parts)).with_both_classes()
 
     def with_both_classes(self) -> HeldOut:
         """Only the folds that have both landslides and ground."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import tempfile
 from html import escape
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,14 +17,15 @@ from rasterio.features import shapes
 from rasterio.vrt import WarpedVRT
 
 from lsm_core.export.tables import geopackage_bytes, xml_safe, zip_bytes
+from lsm_core.factors.grid import Grid
 from lsm_core.figures.pictures import png
-from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, ZONE_STYLE
+from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, UNSEARCHED_STYLE, ZONE_STYLE, Style
 from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES
-from lsm_core.readers.crs import WGS84
+from lsm_core.readers.crs import WGS84, transform_bounds
 from lsm_core.runtime.threads import chunks
-from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
+from lsm_core.storage.results import SUSCEPTIBILITY, UNSEARCHED, ZONES
+from lsm_core.study.notices import map_remark
 from lsm_core.study.outcomes import Outcome
-from lsm_core.study.running import WHAT_IT_SHOWS
 
 # Beyond this, the zones are millions of polygons or thousands of pictures, and the GeoTIFF serves better.
 MOST_VECTOR_CELLS = 20_000_000
@@ -30,7 +33,7 @@ _OVERLAY_PIXELS = 2048
 
 
 def _remark(outcome: Outcome) -> str:
-    return f"{'Synthetic data. ' * outcome.metrics.get('synthetic', False)}{outcome.method_title}. {WHAT_IT_SHOWS}"
+    return map_remark(outcome.metrics, outcome.method_title)
 
 
 def _qgis_styles() -> dict[str, str]:
@@ -43,10 +46,14 @@ def _qgis_styles() -> dict[str, str]:
         f'<paletteEntry value="{zone}" color="{colour}" alpha="255" label="{name}"/>'
         for zone, (colour, name) in enumerate(zip(ZONE_COLOURS, ZONE_NAMES, strict=True), 1)
     )
+    unsearched = (
+        f'<paletteEntry value="1" color="{UNSEARCHED_STYLE.colour}" alpha="90" label="{UNSEARCHED_STYLE.label}"/>'
+    )
     shader = f'<rastershader><colorrampshader colorRampType="INTERPOLATED">{stops}</colorrampshader></rastershader>'
     renderers = {
         SUSCEPTIBILITY: f'type="singlebandpseudocolor" classificationMin="0" classificationMax="1">{shader}',
         ZONES: f'type="paletted"><colorPalette>{entries}</colorPalette>',
+        UNSEARCHED: f'type="paletted"><colorPalette>{unsearched}</colorPalette>',
     }
     return {
         name: (
@@ -57,10 +64,12 @@ def _qgis_styles() -> dict[str, str]:
 
 
 def styled_geotiffs(outcome: Outcome) -> bytes:
-    """A zip of both maps. QGIS applies the .qml of the same name when it opens one."""
+    """A zip of the maps. QGIS applies the .qml of the same name when it opens one."""
     files: dict[str, bytes] = {}
     with tempfile.TemporaryDirectory() as folder:
         for name, style in _qgis_styles().items():
+            if name == UNSEARCHED and not outcome.unsearched:
+                continue
             copy = Path(folder) / name
             rasterio.shutil.copy(
                 outcome.result.folder / name,
@@ -77,11 +86,16 @@ def styled_geotiffs(outcome: Outcome) -> bytes:
 def zone_geopackage(outcome: Outcome) -> bytes:
     with rasterio.open(outcome.result.folder / ZONES) as dataset:
         zones = dataset.read(1)
+    if outcome.unsearched:
+        zones += 10 * (outcome.read(UNSEARCHED, outcome.grid.whole) == 1).astype(np.uint8)
     found = [
         (shapely.geometry.shape(outline), int(zone))
         for outline, zone in shapes(zones, zones > 0, transform=outcome.grid.transform)
     ]
-    table = pd.DataFrame({"zone": [zone for _, zone in found], "name": [ZONE_NAMES[zone - 1] for _, zone in found]})
+    unsearched, numbers = np.divmod([code for _, code in found], 10)
+    table = pd.DataFrame({"zone": numbers, "name": np.array(ZONE_NAMES, object)[numbers - 1]})
+    if outcome.unsearched:
+        table["searched"] = 1 - unsearched
     return geopackage_bytes(
         np.array([polygon for polygon, _ in found], object), table, outcome.grid.crs, "zones", _remark(outcome)
     )
@@ -91,20 +105,28 @@ def zone_kmz(outcome: Outcome) -> bytes:
     """Pictures draped on the ground at full resolution. As polygons, the zones would overwhelm Google Earth."""
     files: dict[str, bytes] = {}
     overlays = []
-    with rasterio.open(outcome.result.folder / ZONES) as dataset, WarpedVRT(dataset, crs=WGS84) as warped:
-        for rows in chunks(warped.height, _OVERLAY_PIXELS):
-            for columns in chunks(warped.width, _OVERLAY_PIXELS):
-                name, window = f"zones-{len(files)}.png", ((rows.start, rows.stop), (columns.start, columns.stop))
-                files[name] = png(ZONE_STYLE.paint(warped.read(1, window=window).astype(np.float32)))
-                box = "".join(
-                    f"<{side}>{at}</{side}>"
-                    for side, at in zip(("west", "south", "east", "north"), warped.window_bounds(window), strict=True)
-                )
+    styles: dict[str, Style] = {ZONES: ZONE_STYLE} | ({UNSEARCHED: UNSEARCHED_STYLE} if outcome.unsearched else {})
+    # Across the 180th meridian, the box counts on past 180.
+    west, south, east, north = transform_bounds(outcome.grid.bounds, outcome.grid.crs, WGS84)
+    step = math.sqrt((east - west) * (north - south) / outcome.grid.size)
+    frame = Grid(WGS84, west, north, step, step, math.ceil((east - west) / step), math.ceil((north - south) / step))
+    for file, style in styles.items():
+        with (
+            rasterio.open(outcome.result.folder / file) as dataset,
+            WarpedVRT(dataset, crs=WGS84, transform=frame.transform, width=frame.width, height=frame.height) as warped,
+        ):
+            for window in product(chunks(frame.height, _OVERLAY_PIXELS), chunks(frame.width, _OVERLAY_PIXELS)):
+                name, spans = f"{Path(file).stem}-{len(files)}.png", [(span.start, span.stop) for span in window]
+                files[name] = png(style.paint(warped.read(1, window=tuple(spans)).astype(np.float32)))
+                sides = zip(("west", "south", "east", "north"), frame.part(window).bounds, strict=True)
+                box = "".join(f"<{side}>{at}</{side}>" for side, at in sides)
                 overlays.append(
-                    f"<GroundOverlay><name>Zones</name><color>c0ffffff</color><Icon><href>{name}</href></Icon><LatLonBox>{box}</LatLonBox></GroundOverlay>"
+                    f"<GroundOverlay><name>{Path(file).stem.title()}</name><color>c0ffffff</color>"
+                    f"<drawOrder>{len(files)}</drawOrder><Icon><href>{name}</href></Icon>"
+                    f"<LatLonBox>{box}</LatLonBox></GroundOverlay>"
                 )
     # A description is HTML inside XML, so it is escaped twice.
-    description = escape(escape(_remark(outcome)) + ZONE_STYLE.legend())
+    description = escape(escape(_remark(outcome)) + "".join(style.legend() for style in styles.values()))
     heading = f"<name>{escape(xml_safe(outcome.title))}</name><description>{description}</description>"
     document = f"<Document>{heading}{''.join(overlays)}</Document>"
     return zip_bytes(

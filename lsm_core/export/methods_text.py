@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from lsm_core.methods.base import option_schemas
+from lsm_core.sampling.access import BESIDE_METRES
+from lsm_core.sampling.gaps import LEAST_EXPECTED, LEAST_SHARE
 from lsm_core.study import Study
 from lsm_core.study.outcomes import Outcome
 
@@ -26,8 +28,20 @@ _CELLS = {"all": "all of its cells", "source": "the top third of its heights", "
 def validation_paragraph(study: Study) -> str:
     validation, inventory = study.spec.validation, study.inventory
     surveyed = " Models learned and were judged only where landslides had been looked for." * bool(inventory.surveyed)
+    effort = study.corrections.effort
+    if effort.gaps is not None:
+        surveyed += (
+            f" Any disc with no landslide, where the terrain should give at least {LEAST_EXPECTED} and "
+            f"{LEAST_SHARE:.0%} of the inventory, was taken as not searched, and left out of learning and testing."
+        )
+    if any(access.is_corrected for access in effort.access):
+        surveyed += (
+            " The background was drawn in proportion to the search effort: a falling curve of observed over expected "
+            f"landslides against the distance from access beyond {BESIDE_METRES} m."
+        )
+    cells = _CELLS[inventory.cells] if study.landslides.has_outlines else "the cell under its point"
     return (
-        f"Each landslide weighs the same, and is represented by {_CELLS[inventory.cells]}.{surveyed} The area "
+        f"Each landslide weighs the same, and is represented by {cells}.{surveyed} The area "
         "was cut into "
         f"{validation.folds} compact regions with similar numbers of landslides (seed {validation.seed}). Each "
         "region was held "
@@ -78,6 +92,6 @@ def methods_paragraph(study: Study, outcome: Outcome) -> str:
         [
             *sentences,
             f"Settings: {'; '.join([*settings, f'seed = {spec.seed}'])}.",
-            f"Zones were cut at {zones[spec.zones]}.",
+            f"Zones were cut at {zones[scenario.zones]}.",
         ]
     )

@@ -23,7 +23,9 @@ from lsm_core.readers.crs import crs_label
 from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
 from lsm_core.study import Study
+from lsm_core.study.notices import what_it_shows
 from lsm_core.study.outcomes import Outcome, outcomes
+from lsm_core.study.running import origin
 
 _LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "rasterio", "shapely", "pyflwdir")
 
@@ -97,6 +99,10 @@ def report_html(study: Study, progress: Progress = SILENT) -> str:
         summary=scenario_table(shown).drop(columns=["Factors", "Data"], errors="ignore"),
         curves=_curves(shown),
         validation=validation,
+        shows=what_it_shows(origin(study)).replace("This map", "Each map"),
+        corrections=study.corrections.notices(
+            {name for outcome in shown for name in study.scenario(outcome.name).factors}
+        ),
         sections=sections,
         zone_names=ZONE_NAMES,
         left_out=[

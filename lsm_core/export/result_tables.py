@@ -10,7 +10,10 @@ import pandas as pd
 
 from lsm_core.evaluation.comparison import paired_difference
 from lsm_core.mapping.fitted import ZONE_NAMES
+from lsm_core.study.notices import sloping_auc
 from lsm_core.study.outcomes import Outcome
+
+HELD_OUT_DENSITY = "Held-out landslides per km²"
 
 
 def scenario_table(outcomes: Sequence[Outcome]) -> pd.DataFrame:
@@ -21,6 +24,8 @@ def scenario_table(outcomes: Sequence[Outcome]) -> pd.DataFrame:
         row |= {"Landslides": metrics["landslides"]} | ({"Data": "synthetic"} if metrics.get("synthetic") else {})
         if "auc" in metrics:
             row |= dict(zip(("AUC", "From", "To"), (metrics["auc"], *metrics["auc_interval"]), strict=True))
+        if any(sloping_auc(each.metrics) is not None for each in outcomes) and "auc_sloping" in metrics:
+            row["AUC on sloping ground"] = metrics["auc_sloping"]
         if outcome.held_out and outcome.slope:
             row |= {
                 "Slope alone": metrics["slope_auc"],
@@ -31,16 +36,19 @@ def scenario_table(outcomes: Sequence[Outcome]) -> pd.DataFrame:
 
 
 def zone_table(outcome: Outcome) -> pd.DataFrame:
-    zones = pd.DataFrame(outcome.metrics["zones"])
-    table = pd.DataFrame({
-        "Zone": zones["name"],
-        "Area, km²": zones["area_km2"],
-        "Area, %": 100 * zones["cells"] / zones["cells"].sum(),
-        "Known landslides, %": 100 * zones["landslides"] / outcome.metrics["landslides"],
-        "Landslides per km²": zones["landslides"] / zones["area_km2"],
-    })  # fmt: skip
-    if "held_out_zone_shares" in outcome.metrics:
-        table["Held-out landslides, %"] = 100 * np.array(outcome.metrics["held_out_zone_shares"])
+    """The held-out figures lead. The map learned from the known landslides, so their shares flatter it."""
+    metrics, zones = outcome.metrics, pd.DataFrame(outcome.metrics["zones"])
+    table = pd.DataFrame({"Zone": zones["name"]})
+    if "held_out_zone_shares" in metrics:
+        table["Held-out landslides, %"] = 100 * np.array(metrics["held_out_zone_shares"])
+    if "held_out_zone_areas" in metrics:
+        areas = pd.Series(metrics["held_out_zone_areas"])
+        caught = zones["landslides"].sum() * np.array(metrics["held_out_zone_shares"])
+        table["Held-out background, %"] = 100 * areas
+        table[HELD_OUT_DENSITY] = caught / (metrics["surveyed_km2"] * areas.where(areas > 0))
+    table["Area, %"] = 100 * zones["cells"] / zones["cells"].sum()
+    table["Area, km²"] = zones["area_km2"]
+    table["Known landslides, %"] = 100 * zones["landslides"] / metrics["landslides"]
     return table
 
 

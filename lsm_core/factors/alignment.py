@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 from affine import Affine
@@ -12,7 +13,7 @@ from rasterio.io import MemoryFile
 from rasterio.vrt import WarpedVRT
 
 from lsm_core.factors.grid import Grid, Window, shape_of
-from lsm_core.readers.crs import transform
+from lsm_core.readers.crs import is_degrees, nearest_turn, transform
 from lsm_core.readers.rasters import Raster, lattice_offset
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.threads import chunks
@@ -67,6 +68,8 @@ class Alignment:
 
     def _in_source_cells(self, x: Array, y: Array) -> tuple[Array, Array]:
         x, y = transform(x, y, self.grid.crs, self.crs)
+        if is_degrees(self.crs):
+            x = nearest_turn(x, (self.raster.bounds[0] + self.raster.bounds[2]) / 2)
         with np.errstate(invalid="ignore"):
             column, row = ~self.raster.transform @ (x, y)
         return column, row
@@ -104,8 +107,15 @@ class Alignment:
         return np.where(share < 0.5, np.float32(FLAT), np.degrees(np.arctan2(east, north)) % 360)
 
     def _warp(self, bands: Array, source: Window, part: Grid, same_crs: bool) -> Array:
-        count, height, width = bands.shape
+        """GDAL looks for longitudes from -180° to 180° only, so what lies beyond is also offered a full turn away."""
         corner = self.raster.transform @ Affine.translation(source[1].start, source[0].start)
+        ends = [corner.c, (corner @ bands.shape[:0:-1])[0]] if is_degrees(self.crs) else [0]
+        turns = [turn for turn in (-360, 0, 360) if min(ends) + turn < 180 and max(ends) + turn > -180]
+        warped = [self._warp_from(bands, Affine.translation(turn, 0) @ corner, part, same_crs) for turn in turns]
+        return reduce(np.fmax, warped)
+
+    def _warp_from(self, bands: Array, corner: Affine, part: Grid, same_crs: bool) -> Array:
+        count, height, width = bands.shape
         from_crs, to_crs = (_ANY_CRS, _ANY_CRS) if same_crs else (self.crs, part.crs)
         with MemoryFile() as memory:
             with memory.open("GTiff", width, height, count, from_crs, corner, "float32", np.nan) as copy:

@@ -29,18 +29,20 @@ _STEPS = {1: (0, 1), 2: (1, 1), 4: (1, 0), 8: (1, -1), 16: (0, -1), 32: (-1, -1)
 
 @dataclass(frozen=True)
 class Flow:
-    """D8 flow over the elevation model with its depressions filled."""
+    """D8 flow over the elevation model with its depressions filled: each cell drains to its steepest neighbour."""
 
     elevation: Layer
     folder: Path
 
     @staticmethod
-    def route(elevation: Layer, cache: Cache) -> Flow:
+    def route(elevation: Layer, land: Layer | None, cache: Cache) -> Flow:
+        """Streams end where `land` does."""
+
         def build(folder: Path) -> dict[str, Any]:
             cache.require_room(12 * elevation.grid.size)
-            return _route(elevation, folder)
+            return _route(elevation, land, folder)
 
-        return Flow(elevation, cache.entry(key_of("flow", elevation.key), build).folder)
+        return Flow(elevation, cache.entry(key_of("flow", elevation.key, land and land.key), build).folder)
 
     def _load(self, name: str) -> Array:
         return np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r"))
@@ -95,15 +97,22 @@ def refined(coarse: Callable[[Window], Array], step: int, elevation: Layer) -> C
     return block if step > 1 else coarse
 
 
-def _route(elevation: Layer, folder: Path) -> dict[str, Any]:
+def _route(elevation: Layer, land: Layer | None, folder: Path) -> dict[str, Any]:
     from pyflwdir.dem import fill_depressions
 
     grid = elevation.grid
     heights = elevation.read(grid.whole)
+    if land:
+        heights *= land.read(grid.whole)
     steps = np.zeros(256, np.int32)
     steps[list(_STEPS)] = [rows * grid.width + columns for rows, columns in _STEPS.values()]
+    # The fill's own directions lead to the lowest neighbour, not the steepest. They serve only to cross flats.
     below = np.arange(grid.size, dtype=np.int32) + steps[fill_depressions(heights, nodata=np.nan)[1].ravel()]
     upstream, order = np.ones(grid.size, np.int32), np.empty(grid.size, np.int32)
+    _accumulate(below, np.zeros(grid.size, np.int8), upstream, order)
+    _fill(heights.ravel(), below, order)
+    _steepen(heights, grid.cell_width, grid.cell_height, below)
+    upstream[:] = 1
     _accumulate(below, np.zeros(grid.size, np.int8), upstream, order)
     np.save(
         folder / "upstream.npy",
@@ -112,6 +121,39 @@ def _route(elevation: Layer, folder: Path) -> dict[str, Any]:
     np.save(folder / "below.npy", below)
     np.save(folder / "order.npy", order)
     return {}
+
+
+@kernel
+def _fill(heights: Array, below: Array, order: Array) -> None:
+    """Raise each cell to the one that it drains to. pyflwdir's filled heights are rounded, which could make loops."""
+    for position in range(len(order) - 1, -1, -1):
+        heights[order[position]] = max(heights[order[position]], heights[below[order[position]]])
+
+
+@kernel
+def _height(filled: Array, row: int, column: int) -> float:
+    return float(filled[row, column] if 0 <= row < filled.shape[0] and 0 <= column < filled.shape[1] else np.nan)
+
+
+@kernel
+def _steepen(filled: Array, width: float, height: float, below: Array) -> None:
+    """Point each cell that has a lower neighbour at the one with the greatest drop for its distance.
+
+    At the edge of the data, the ground is taken to go on as it came. Else a false stream would run along the edge.
+    """
+    rows, columns = filled.shape
+    diagonal = np.hypot(width, height)
+    for row in range(rows):
+        for column in range(columns):
+            cell, level, steepest = row * columns + column, filled[row, column], 0.0
+            for down in range(-1, 2):
+                for across in range(-1, 2):
+                    drop, target = level - _height(filled, row + down, column + across), cell + down * columns + across
+                    if np.isnan(drop) and (down == 0 or across == 0):
+                        drop, target = _height(filled, row - down, column - across) - level, cell
+                    gradient = drop / (width if down == 0 else height if across == 0 else diagonal)
+                    if gradient > steepest:
+                        below[cell], steepest = target, gradient
 
 
 @kernel

@@ -12,7 +12,8 @@ from lsm_core.factors.alignment import Alignment
 from lsm_core.factors.grid import Grid, Window
 from lsm_core.factors.layers import Layer, Recipe
 from lsm_core.factors.planning import placed_crs
-from lsm_core.readers.crs import Target, crs_label, is_feet
+from lsm_core.readers.crs import Target, crs_label, is_feet, transform_bounds
+from lsm_core.readers.datums import datum_notices
 from lsm_core.readers.survey import Survey
 from lsm_core.runtime.arrays import Array
 from lsm_core.schema import MOST_CLASSES, Kind
@@ -27,6 +28,7 @@ def raster_recipe(survey: Survey, kind: Kind, grid: Grid, target: Target, height
     notices = list(survey.notices)
     if crs and not raster.crs and crs != target.assumed:
         notices.append(f"{raster.name}: it declares no CRS and fits the area as {crs_label(crs)}, so it was read so.")
+    notices += datum_notices(raster.name, crs, transform_bounds(grid.bounds, grid.crs, crs), grid.crs)
     factor = 1.0
     unit = heights or raster.unit
     if heights is not None and (unit.startswith(("f", "us")) if unit else is_feet(crs)):

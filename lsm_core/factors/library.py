@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property, partial
+from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from lsm_core.errors import CoverageError, UnusableDataError
+from lsm_core.errors import CoverageError, InputError, UnusableDataError
 from lsm_core.factors import from_rasters
 from lsm_core.factors.catalogue import UNITS, factor_specs, factor_title
 from lsm_core.factors.flow import FLOW_DERIVATIONS, Flow, routing_step
@@ -15,6 +17,7 @@ from lsm_core.factors.from_elevation import flow_recipe, local_recipe
 from lsm_core.factors.grid import Grid, check_reach
 from lsm_core.factors.layers import Layer, Recipe, cached_layer
 from lsm_core.factors.planning import Plan, plan_grid
+from lsm_core.factors.sea import land_layer, sea_notice
 from lsm_core.factors.stack import Stack
 from lsm_core.factors.table import Factor
 from lsm_core.readers import names
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 
 # Faults, roads and gauges still matter from this far beyond the grid, in metres.
 _REACH = 200_000
+SLOPING_DEGREES = 5
 _EVERYWHERE = ("distance", "density", "gauges")
 
 
@@ -84,6 +88,12 @@ class FactorLibrary:
         guessed: Kind = self.cache.entry(key_of("kind", source.digest, spec.field, name), guess).facts["kind"]
         return spec.kind or guessed
 
+    def contents(self, name: str) -> list[object]:
+        """Equal for two factors, of any studies, that are read from copies of one file in the same way."""
+        spec = self.specs[name]
+        datasets = [dataset for path in spec.files for dataset in self.sources.find(path, spec).datasets]
+        return [*map(self.sources.digests, datasets), spec.model_dump(include={"derive", "field", "band", "layer"})]
+
     def _has_children(self, name: str) -> bool:
         return any(spec.source == name for spec in self.specs.values())
 
@@ -110,7 +120,10 @@ class FactorLibrary:
     def factor(self, name: str) -> Factor:
         levels = self.layers(name)[0].facts.get("levels", [])
         unit = "m" if name == self.plan.elevation else UNITS.get(self.specs[name].derive or "", "")
-        return Factor(name, self.kind(name), self.title(name), unit, dict(levels), self.specs[name].breaks)
+        spec = self.specs[name]
+        categories = {code: spec.classes.get(code, label) for code, label in levels}
+        has_names = bool(spec.classes) or any(label != f"{code:.10g}" for code, label in levels)
+        return Factor(name, self.kind(name), self.title(name), unit, categories, spec.breaks, has_names)
 
     def stack(self, factor_names: Sequence[str], progress: Progress = SILENT) -> Stack:
         layers = [
@@ -118,8 +131,48 @@ class FactorLibrary:
             for index, name in enumerate(factor_names)
             for layer in self.layers(name, progress.step(index, len(factor_names), f"Preparing {self.title(name)}"))
         ]
-        masks = tuple(self.build(order) for order in self.mask_orders(factor_names))
-        return Stack(self.plan.grid, tuple(self.factor(name) for name in factor_names), tuple(layers), masks)
+        factors = tuple(self.factor(name) for name in factor_names)
+        return Stack(self.plan.grid, factors, tuple(layers), self.masks(factor_names))
+
+    def masks(self, factor_names: Sequence[str]) -> tuple[Layer, ...]:
+        return (*(self.build(order) for order in self.mask_orders(factor_names)), *self.land)
+
+    @cached_property
+    def land(self) -> tuple[Layer, ...]:
+        """A mask that leaves out the sea, if there is any."""
+        heights = self.heights()
+        with contextlib.suppress(InputError):  # A faulty elevation model stops only the scenarios that use it.
+            if heights and (land := self._land(self.build(heights), self.plan.grid)):
+                return (land,)
+        return ()
+
+    def _land(self, heights: Layer, grid: Grid) -> Layer | None:
+        keeps_all = self.study.map_sea or self.specs[self.plan.elevation or ""].nodata == []
+        return None if keeps_all else land_layer(heights, grid, self.cache)
+
+    def heights(self) -> Order | None:
+        """The elevation model, on the frame."""
+        name = self.plan.elevation
+        return self._heights(name) if name else None
+
+    def _heights(self, name: str) -> Order:
+        source = self.sources.find(self.specs[name].path or "", self.specs[name])
+        return self._aligned(source, name, "continuous", self.plan.frame)
+
+    def notices(self, layers: Sequence[Layer]) -> list[str]:
+        """Of the grid, and of how the layers were read."""
+        own = [notice for layer in layers for notice in layer.facts["notices"]]
+        return [*self.plan.notices, *own, *map(sea_notice, self.land)]
+
+    def swapped(self, swaps: Mapping[str, str]) -> FactorLibrary:
+        """The library in which each key of `swaps` is read as its value is. All that derives from it follows."""
+        if not swaps:
+            return self
+        library = FactorLibrary(self.study, self.sources)
+        library.plan = self.plan
+        for old, new in swaps.items():
+            library.specs[old], library._kinds[old] = self.specs[new], self.kind(new)
+        return library
 
     def mask_orders(self, factor_names: Sequence[str]) -> list[Order]:
         """The study area. Distances and gauges have a value everywhere, so alone they keep to the data's outline."""
@@ -245,7 +298,7 @@ class FactorLibrary:
                 f"{source.name}: it holds classes, not heights, so no terrain can be derived from it. Use an elevation "
                 'model or, if these are heights, set kind = "continuous".'
             )
-        heights = self._aligned(source, parent, "continuous", frame)
+        heights = self._heights(parent)
         radius = spec.radius / grid.cell_size if spec.radius else spec.radius_cells
 
         step = routing_step(frame) if derive in FLOW_DERIVATIONS else 1
@@ -256,17 +309,45 @@ class FactorLibrary:
             if derive not in FLOW_DERIVATIONS:
                 return local_recipe(elevation, derive, radius, grid)
             routed = self.build(self._aligned(source, parent, "continuous", frame.coarser(step)))
-            return flow_recipe(elevation, Flow.route(routed, self.cache), step, derive, spec.threshold, grid)
+            flow = Flow.route(routed, self._land(routed, routed.grid) if step == 1 else None, self.cache)
+            return flow_recipe(elevation, flow, step, derive, spec.threshold, grid)
 
-        return self._order(source.name, grid, recipe, heights.key, derive, radius, spec.threshold, step)
+        sea = self.study.map_sea and derive in FLOW_DERIVATIONS
+        return self._order(source.name, grid, recipe, heights.key, derive, radius, spec.threshold, step, sea)
 
-    def slope(self) -> Order | None:
-        """The study's slope, for the baseline: its own factor if it has one, else derived from its elevation model."""
+    def slope_factor(self) -> str | None:
+        """The study's own slope, if it has one."""
         for name, spec in self.specs.items():
             is_derived = spec.derive == "slope" and not (spec.radius or spec.radius_cells)
             if is_derived or (spec.path and not spec.derive and not spec.field and names.suggests_slope(name)):
-                return self.orders(name)[0]
-        return self.from_elevation("slope")
+                return name
+        return None
+
+    def is_access(self, name: str) -> bool:
+        """Whether people report landslides from what the factor measures the distance to."""
+        spec = self.specs[name]
+        if spec.derive not in (None, "distance", "density") or not spec.path or spec.field:
+            return False
+        said = " ".join([name, spec.title or "", PurePosixPath(spec.files[0]).stem, *(spec.layer or ())])
+        is_distance = bool(spec.derive) or not names.suggests("dens", said)
+        return names.suggests_access(said) and is_distance if spec.access is None else spec.access
+
+    def distance(self, name: str) -> Order:
+        """Metres to the features of a factor, be it their distance or their density."""
+        return self._orders_for(name, self.specs[name].model_copy(update={"derive": "distance", "radius": None}))[0]
+
+    def slope(self) -> Order | None:
+        """The study's slope, for the baseline: its own factor if it has one, else derived from its elevation model."""
+        name = self.slope_factor()
+        return self.orders(name)[0] if name else self.from_elevation("slope")
+
+    def slope_in_degrees(self) -> Layer | None:
+        """A file of slopes may hold classes, radians or per cent, so that of the elevation model comes first."""
+        if order := self.from_elevation("slope"):
+            return self.build(order)
+        name = self.slope_factor()
+        layer = self.layers(name)[0] if name and self.kind(name) == "continuous" else None
+        return layer if layer and 2 * SLOPING_DEGREES < layer.facts["percentiles"][100] <= 90 else None
 
     def from_elevation(self, derive: str) -> Order | None:
         """A terrain layer that is not one of the study's factors, if the study has an elevation model."""

@@ -15,6 +15,7 @@ from lsm_core.factors.grid import Grid
 from lsm_core.readers import crs as systems
 from lsm_core.readers import names
 from lsm_core.readers.crs import WGS84, Bounds, Target
+from lsm_core.readers.datums import datum_notices
 from lsm_core.readers.rasters import Raster, open_raster
 from lsm_core.readers.sources import Source, Sources
 from lsm_core.readers.survey import survey_raster
@@ -89,6 +90,7 @@ def _plan(
         own_crs = declared or assumed
         frame = _grid_for(outline.name, bounds, own_crs, assumed, study.cell_size, None, notices)
     assumed = assumed or own_crs
+    notices += datum_notices("The map", frame.crs, frame.bounds, WGS84, "street maps and Google Earth")
     grid = frame
     if area:
         bounds, declared = _extent(area, sources)
@@ -119,8 +121,7 @@ def placed_crs(name: str, bounds: Bounds, declared: str | None, target: Target) 
     """The CRS in which a layer overlaps the target: its own if it declares one, else the first guess that fits."""
     guesses = [declared] if declared else target.guesses()
     for crs in guesses:
-        # Compared in the CRS of the layer, since one for the whole world has no bounds in a local CRS.
-        if systems.overlaps(bounds, systems.transform_bounds(target.bounds, target.crs, crs)):
+        if target.overlaps(bounds, crs):
             return crs
     raise CoverageError(
         f"{name}: this layer does not overlap the study's grid. It lies at {systems.whereabouts(bounds, guesses[0])}, "
@@ -204,7 +205,14 @@ def _extent(source: Source, sources: Sources) -> tuple[Bounds, str | None]:
     from lsm_core.readers.vectors import read_features
 
     layer = open_raster(source) if source.is_raster else read_features(source, sources.cache)
-    return layer.bounds, layer.crs
+    left, bottom, right, top = layer.bounds
+    if not isinstance(layer, Raster) and systems.is_degrees(layer.crs) and right - left > 180:
+        import shapely
+
+        longitudes = shapely.get_coordinates(layer.geometry)[:, 0] % 360
+        if np.ptp(longitudes) < 180:  # It lies on both sides of the 180th meridian.
+            left, right = float(longitudes.min()), float(longitudes.max())
+    return (left, bottom, right, top), layer.crs
 
 
 def _grid_for(

@@ -38,7 +38,7 @@ class Stack:
                 missing |= np.isnan(into)
         for mask in self.masks:
             missing |= np.isnan(mask.read(window))
-        return Table(self.factors, values.reshape(len(values), -1)), ~missing
+        return self._table(values.reshape(len(values), -1)), ~missing
 
     def computed(self, compute: Callable[[Table], Array], window: Window) -> tuple[Array, Array]:
         """A function's values at the mapped cells of a window, and which those are."""
@@ -56,7 +56,14 @@ class Stack:
 
     def take(self, cells: Array) -> Table:
         """The values at any cells, with NaN where one is missing."""
-        return Table(self.factors, np.stack(list(_taken(self.layers, cells))))
+        return self._table(np.stack(list(_taken(self.layers, cells))))
+
+    def _table(self, values: Array) -> Table:
+        table = Table(self.factors, values)
+        for factor in self.factors:
+            if factor.bounds:
+                values[table.columns_of(factor)] = values[table.columns_of(factor)].clip(*factor.bounds)
+        return table
 
     def take_mapped(self, cells: Array) -> tuple[Table, Array]:
         """The values at those of the cells that are mapped, and which they are."""

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,35 +11,84 @@ from lsm_core.errors import StudyFileError
 from lsm_core.factors.layers import Layer, Recipe, cached_layer
 from lsm_core.factors.stack import Stack
 from lsm_core.factors.table import Factor, Table
+from lsm_core.readers.names import words
+from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import SILENT
 from lsm_core.storage.cache import Cache, key_of
 
 
-def standing_in(stack: Stack, fitted: Sequence[Factor], cache: Cache) -> Stack:
-    """`stack` under the names and the class codes of `fitted`, factor for factor."""
-    layers, columns = list(stack.layers), Table(stack.factors, np.empty((0, 0)))
+class UnmatchedClassesError(StudyFileError):
+    """Nothing says which classes of `new` are which of the model's `old`."""
+
+    def __init__(self, message: str, old: Factor, new: Factor) -> None:
+        super().__init__(message)
+        self.old, self.new = old, new
+
+
+@dataclass(frozen=True)
+class StandIn:
+    """`unknown` lists, by factor, the classes that the model has never seen."""
+
+    stack: Stack
+    unknown: dict[str, list[str]]
+
+
+def standing_in(stack: Stack, fitted: Sequence[Factor], cache: Cache, same_codes: Collection[str]) -> StandIn:
+    """`stack` under the names and the class codes of `fitted`, factor for factor.
+
+    Each file numbers its own classes, so they are matched by name. Only the factors in `same_codes` match by code.
+    """
+    layers, columns, unknown = list(stack.layers), Table(stack.factors, np.empty((0, 0))), {}
     for old, new in zip(fitted, stack.factors, strict=True):
         if old.kind != new.kind:
             raise StudyFileError(
-                f'"{new.name}" is {new.kind}, so it cannot stand in for "{old.name}", which is {old.kind}. Set its '
+                f'"{new.label}" is {new.kind}, so it cannot stand in for "{old.label}", which is {old.kind}. Set its '
                 '"kind", or choose another factor.'
             )
-        if _is_named(old) and _is_named(new) and not new.categories.items() <= old.categories.items():
+        if old.kind != "categorical":
+            continue
+        codes = _matched(old, new, old.name in same_codes)
+        if missing := [new.categories[code] for code, match in codes.items() if match not in old.categories]:
+            unknown[old.name] = missing
+        if any(code != match for code, match in codes.items()):
             position = columns.columns_of(new).start
-            layers[position] = _recoded(layers[position], old, new, cache)
-    return replace(stack, factors=tuple(fitted), layers=tuple(layers))
+            layers[position] = _recoded(layers[position], codes, cache)
+    return StandIn(replace(stack, factors=tuple(fitted), layers=tuple(layers)), unknown)
 
 
-def _is_named(factor: Factor) -> bool:
-    return any(label != f"{code:.10g}" for code, label in factor.categories.items())
+def codes_agree(first: Stack, second: Stack, name: str, cells: Array) -> bool:
+    """Whether a factor has the same code in both, in clearly more of the cells than chance would give it."""
+    factor = next(factor for factor in first.factors if factor.name == name)
+    if factor.kind != "categorical" or factor.kind != second.factors[first.factors.index(factor)].kind:
+        return False
+    one, other = (stack.take(cells).value(factor) for stack in (first, second))
+    one, other = one[~np.isnan(other)], other[~np.isnan(other)]
+    by_chance = sum(float((one == code).sum() * (other == code).sum()) for code in factor.categories)
+    return bool(2 * (one == other).sum() >= len(one) + by_chance / max(len(one), 1) or len(np.unique(other)) == 1)
 
 
-def _recoded(layer: Layer, old: Factor, new: Factor, cache: Cache) -> Layer:
-    """Named classes are matched by name, since each file numbers its own. An unknown one gets a code never seen."""
-    known = {label.lower(): code for code, label in old.categories.items()}
-    codes = np.array(list(new.categories), np.float32)
-    recoded = np.array(
-        [*(known.get(label.lower(), max(old.categories) + 1) for label in new.categories.values()), np.nan]
+def _matched(old: Factor, new: Factor, same_codes: bool) -> dict[float, float]:
+    """The model's code for each of the new ones. A class that it does not know gets a code never seen."""
+    known = {words(label) or label: code for code, label in old.categories.items()}
+    by_name = {code: known.get(words(label) or label) for code, label in new.categories.items()}
+    if new.has_names and any(match is not None for match in by_name.values()):
+        return {code: max(old.categories) + 1 if match is None else match for code, match in by_name.items()}
+    if same_codes:
+        return {code: code for code in new.categories}
+    code, example = next(iter(new.categories)), next(iter(old.categories.values()))
+    cause = (
+        "have none of the model's names" if old.has_names and new.has_names else "are bare codes in one or both files"
     )
-    recipe = Recipe(lambda window: recoded[np.searchsorted(codes, layer.read(window))], is_categorical=True)
-    return cached_layer(cache, key_of("recoded", layer.key, known), layer.grid, lambda: recipe, SILENT)
+    raise UnmatchedClassesError(
+        f'The classes of "{new.label}" {cause}, and two files seldom number their classes alike. Under that factor, '
+        f'say which class of the model each code is, such as classes = {{ {code:g} = "{example}" }}. The model has: '
+        f"{', '.join(list(old.categories.values())[:30])}.",
+        old,
+        new,
+    )
+
+
+def _recoded(layer: Layer, codes: dict[float, float], cache: Cache) -> Layer:
+    own, matches = np.array(list(codes), np.float32), np.array([*codes.values(), np.nan])
+    recipe = Recipe(lambda window: matches[np.searchsorted(own, layer.read(window))], is_categorical=True)
+    return cached_layer(cache, key_of("recoded", layer.key, codes), layer.grid, lambda: recipe, SILENT)

@@ -14,7 +14,10 @@ from lsm_core.schema import Kind
 
 @dataclass(frozen=True)
 class Factor:
-    """`categories` maps each class code of a categorical factor to its name, in rising order of code."""
+    """`categories` maps each class code of a categorical factor to its name, in rising order of code.
+
+    `has_names` is false if those are only the codes again. Values beyond `bounds` are read as the bound.
+    """
 
     name: str
     kind: Kind
@@ -22,6 +25,8 @@ class Factor:
     unit: str = ""
     categories: dict[float, str] = field(default_factory=dict)
     breaks: str | list[float] | None = None
+    has_names: bool = False
+    bounds: tuple[float, float] | None = None
 
     @property
     def columns(self) -> int:

@@ -10,6 +10,7 @@ import numpy as np
 from lsm_core.factors.alignment import FLAT
 from lsm_core.factors.grid import Window, widened
 from lsm_core.factors.layers import Layer
+from lsm_core.factors.north import is_turned, to_true_axes
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.compiled import kernel
 
@@ -30,25 +31,26 @@ class Terrain:
         radius = self.radius or _DEFAULT_RADII.get(self.derive, 0)
         reach = max(1, round(radius)) if self.derive in _DEFAULT_RADII else math.ceil(_GAUSSIAN_REACH * radius)
         margin = reach + 1
-        heights = self.elevation.read(widened(window, margin))
+        window = widened(window, margin)
+        heights = self.elevation.read(window)
         if self.derive in _DEFAULT_RADII:
-            values = self._in_window(heights, reach)
+            values = self._in_window(heights, reach, window)
         elif self.derive == "tpi" and radius:
             values = heights - _smoothed(heights, radius, reach)
         else:
-            values = self._local(_smoothed(heights, radius, reach) if radius else heights, self.derive)
+            values = self._local(_smoothed(heights, radius, reach) if radius else heights, self.derive, window)
         return values[margin:-margin, margin:-margin]
 
-    def _in_window(self, heights: Array, reach: int) -> Array:
+    def _in_window(self, heights: Array, reach: int, window: Window) -> Array:
         if self.derive == "steepest_slope":
-            return _highest(self._local(heights, "slope"), reach)
+            return _highest(self._local(heights, "slope", window), reach)
         lowest = -_highest(-heights, reach)
         relief = _highest(heights, reach) - lowest
         if self.derive == "relief":
             return relief
         return np.asarray(np.divide(heights - lowest, relief, out=relief + 0.5, where=relief > 0))
 
-    def _local(self, heights: Array, derive: str) -> Array:
+    def _local(self, heights: Array, derive: str, window: Window) -> Array:
         grid = self.elevation.grid
         first, second = surface_measures(
             heights.astype(np.float64), grid.cell_width, grid.cell_height, _MEASURES[derive]
@@ -60,6 +62,8 @@ class Terrain:
             return np.asarray(np.degrees(np.arctan(steepness)))
         if derive == "hillshade":  # The sun stands in the north-west, 45° up.
             return np.asarray(np.maximum((first - second) / 2 + np.sqrt(0.5), 0) / np.sqrt(1 + steepness**2))
+        if is_turned(grid):
+            first, second = to_true_axes(first, second, grid.part(window))
         if derive == "aspect":
             return np.where(steepness == 0, np.float32(FLAT), np.degrees(np.arctan2(-first, -second)) % 360)
         return np.asarray(-(first if derive == "eastness" else second) / np.maximum(steepness, np.float32(1e-12)))

@@ -15,6 +15,7 @@ from lsm_core.figures.curves import line_of, plain_layout
 from lsm_core.figures.method_charts import labels_of
 from lsm_core.figures.styles import GREY, HIGHLIGHT
 from lsm_core.runtime.arrays import Array
+from lsm_core.sampling.access import BESIDE_METRES, Falloff
 
 LANDSLIDE_COLOUR = "#d55e00"
 
@@ -53,7 +54,7 @@ def two_histograms(
 def class_shares(labels: list[str], areas: Array, landslides: Array) -> go.Figure:
     figure = go.Figure()
     for name, shares, colour in (
-        ("Whole area", areas, HIGHLIGHT),
+        ("Searched area", areas, HIGHLIGHT),
         ("Landslides", landslides / landslides.sum(), LANDSLIDE_COLOUR),
     ):
         figure.add_bar(x=labels_of(labels), y=shares, name=name, marker_color=colour, hovertemplate="%{y:.1%}")
@@ -129,3 +130,27 @@ def fold_figure(aucs: Mapping[str, Mapping[int, float]]) -> go.Figure:
             name=escape(title, quote=False),
         )
     return plain_layout(figure, "", "AUC in the held-out region", 440)
+
+
+def falloff_figure(falloff: Falloff, title: str) -> go.Figure:
+    """Reports against the distance from roads, each band as a multiple of what its terrain should give."""
+    metres, ratios = np.array(falloff.metres), np.array(falloff.seen) / np.maximum(falloff.expected, 1e-9)
+    figure = go.Figure()
+    figure.add_vrect(0, BESIDE_METRES, fillcolor=GREY, opacity=0.2, line_width=0)
+    figure.add_scatter(
+        x=metres,
+        y=ratios,
+        mode="markers",
+        name="Reported",
+        marker={"color": LANDSLIDE_COLOUR, "size": 9},
+        customdata=falloff.seen,
+        hovertemplate="%{customdata:.0f} landslides near %{x:,.0f} m<extra></extra>",
+    )
+    if falloff.is_clear:
+        effort = np.array(falloff.effort[1:])
+        level = sum(falloff.seen[1:]) / (effort @ falloff.expected[1:])
+        line = {"color": HIGHLIGHT, "width": 2.5}
+        figure.add_scatter(x=metres[1:], y=level * effort, mode="lines", name="Taken as less searching", line=line)
+    figure.add_hline(1, line={"dash": "dot", "width": 1, "color": "gray"})
+    plain_layout(figure, f"{escape(title, quote=False)}, m", "Reported ÷ expected landslides", 340)
+    return figure.update_yaxes(rangemode="tozero").update_xaxes(rangemode="tozero").update_layout(showlegend=True)

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import io
 import math
+import textwrap
 import threading
 import warnings
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import rasterio
@@ -20,16 +22,18 @@ from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from lsm_core.evaluation.roc import Roc
 from lsm_core.factors.grid import Grid
+from lsm_core.factors.north import true_north
 from lsm_core.figures.pictures import reduced, shaded
-from lsm_core.figures.styles import DISTINCT, GREY, SUSCEPTIBILITY_STYLE, ZONE_STYLE
-from lsm_core.readers.crs import WGS84, crs_label, transform
+from lsm_core.figures.styles import DISTINCT, GREY, SUSCEPTIBILITY_STYLE, UNSEARCHED_STYLE, ZONE_STYLE
+from lsm_core.readers.crs import crs_label
+from lsm_core.runtime.arrays import Array
 from lsm_core.storage.results import ZONES
 from lsm_core.study import Study
+from lsm_core.study.notices import what_it_shows
 from lsm_core.study.outcomes import Outcome
-from lsm_core.study.running import WHAT_IT_SHOWS
 
 _WIDTH_INCHES = 7.1
-_MOST_PIXELS = 2400
+_MOST_PIXELS, _HATCHED_PIXELS = 2400, 600
 _lock = threading.Lock()
 
 
@@ -45,9 +49,8 @@ def printed_map(study: Study, outcome: Outcome, file: str, landslides: bool = Tr
     """A current result, with a legend, a scale bar, a north arrow and coordinates."""
     grid = outcome.grid
     step = max(1, max(grid.width, grid.height) / _MOST_PIXELS)
-    with rasterio.open(outcome.result.folder / file) as dataset:
-        shape = max(1, math.floor(grid.height / step)), max(1, math.floor(grid.width / step))
-        values = dataset.read(1, out_shape=shape, masked=True).astype(np.float32).filled(np.nan)
+    shape = max(1, math.floor(grid.height / step)), max(1, math.floor(grid.width / step))
+    values = _thinned(outcome.result.folder / file, shape)
     order = study.library.from_elevation("hillshade")
     pixels = shaded(
         (ZONE_STYLE if file == ZONES else SUSCEPTIBILITY_STYLE).paint(values),
@@ -65,6 +68,10 @@ def printed_map(study: Study, outcome: Outcome, file: str, landslides: bool = Tr
         for colour, name in zip(ZONE_STYLE.colours, ZONE_STYLE.labels, strict=True)
         if file == ZONES
     ]
+    if outcome.unsearched:
+        handles.append(
+            _hatch(axes, _thinned(outcome.unsearched, tuple(min(side, _HATCHED_PIXELS) for side in shape)), grid)
+        )
     if landslides:
         first = np.unique(study.landslides.owners, return_index=True)[1]
         size = 7 if len(first) < 1000 else 1.5
@@ -87,18 +94,39 @@ def printed_map(study: Study, outcome: Outcome, file: str, landslides: bool = Tr
         bar = figure.colorbar(colours, axes.inset_axes((1.05, 0, 0.035, 0.75)))
         bar.set_label("Susceptibility: % of the area that ranks lower", fontsize=8)
         bar.ax.tick_params(labelsize=8)
-    _frame(axes, grid)
+    _frame(axes, grid, textwrap.fill(what_it_shows(outcome.metrics), 100))
     return figure
 
 
-def _frame(axes: Axes, grid: Grid) -> None:
+def _thinned(file: Path, shape: tuple[int, ...]) -> Array:
+    with rasterio.open(file) as dataset:
+        return np.asarray(dataset.read(1, out_shape=shape, masked=True).astype(np.float32).filled(np.nan))
+
+
+def _hatch(axes: Axes, marks: Array, grid: Grid) -> Patch:
+    """Hatches the cells that are 1, and returns the legend's entry."""
+    left, bottom, right, top = grid.bounds
+    lines, colour = "\\" * 3, UNSEARCHED_STYLE.colour
+    hatched = axes.contourf(
+        np.nan_to_num(marks),
+        [0.5, 1.5],
+        colors="none",
+        hatches=[lines],
+        extent=(left, right, bottom, top),
+        origin="upper",
+    )
+    hatched.set(edgecolor=colour, linewidth=0)
+    return Patch(facecolor="none", edgecolor=colour, hatch=lines, label=UNSEARCHED_STYLE.label)
+
+
+def _frame(axes: Axes, grid: Grid, caption: str) -> None:
     left, bottom, right, top = grid.bounds
     axes.set(xlim=(left, right), ylim=(bottom, top))
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(4))
         axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     axes.tick_params(labelsize=8)
-    axes.set_xlabel(f"Easting, m; {crs_label(grid.crs)}\n{WHAT_IT_SHOWS}", fontsize=8, parse_math=False)
+    axes.set_xlabel(f"Easting, m; {crs_label(grid.crs)}\n{caption}", fontsize=8, parse_math=False)
     axes.set_ylabel("Northing, m", fontsize=8)
     power = 10 ** math.floor(math.log10((right - left) / 4))
     length = max(times * power for times in (1, 2, 5) if times * power <= (right - left) / 4)
@@ -127,10 +155,8 @@ def _frame(axes: Axes, grid: Grid) -> None:
         fontsize=8,
         bbox=backing,
     )
-    # True north, which away from a projection's central meridian is not straight up.
-    longitude, latitude = transform(np.full(2, right), np.full(2, top), grid.crs, WGS84)
-    east, north = (np.diff(axis)[0] for axis in transform(longitude, latitude + np.array([0, 1e-3]), WGS84, grid.crs))
-    offset = -30 * np.array([east, north]) / np.hypot(east, north)
+    north = true_north(np.array([right]), np.array([top]), grid.crs)[0]
+    offset = -30 * np.array([north.real, north.imag])
     arrow = {"facecolor": "black", "edgecolor": "white", "width": 3, "headwidth": 9, "headlength": 10}
     axes.annotate(
         "N",

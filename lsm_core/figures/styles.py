@@ -93,18 +93,23 @@ class Swatches:
 
 @dataclass(frozen=True)
 class Hatching:
-    """Diagonal lines over the cells that are 1."""
+    """Diagonal lines over the cells that are 1. They rise to the right, or fall. `veil` pales the rest."""
+
+    label: str = "Unlike any ground that the model learned from"
+    colour: str = "#10151c"
+    rises: bool = True
+    thickness: int = 2
+    veil: int = 110
 
     def paint(self, values: Array) -> Array:
         rows, columns = np.indices(values.shape)
-        stripes = np.where(((rows + columns) % 8 < 2)[..., None], [16, 21, 28, 255], [255, 255, 255, 110])
+        on_line = (columns + (rows if self.rises else -rows)) % 8 < self.thickness
+        stripes = np.where(on_line[..., None], [*bytes.fromhex(self.colour[1:]), 255], [255, 255, 255, self.veil])
         return np.asarray(stripes * (values == 1)[..., None], np.uint8)
 
     def legend(self) -> str:
-        return swatch(
-            "repeating-linear-gradient(135deg,#10151c 0 2px,#fff 2px 6px)",
-            "Unlike any ground that the model learned from",
-        )
+        angle = 135 if self.rises else 45
+        return swatch(f"repeating-linear-gradient({angle}deg,{self.colour} 0 2px,#fff 2px 6px)", self.label)
 
 
 Style = Ramp | Swatches | Hatching
@@ -125,6 +130,8 @@ SUSCEPTIBILITY_STYLE = Ramp(
     ("0% (lowest)", "50%", "100% (highest)"),
 )
 ZONE_STYLE = Swatches((1, 2, 3, 4, 5), ZONE_COLOURS, ZONE_NAMES)
+# No veil, since paler ground would read as safer.
+UNSEARCHED_STYLE = Hatching("Not searched for landslides", "#27496d", rises=False, thickness=1, veil=0)
 HILLSHADE_STYLE = Ramp(("#1a1a1a", "#ffffff"), (0.05, 0.95))
 
 

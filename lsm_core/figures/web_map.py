@@ -43,10 +43,6 @@ class Overlay:
 
 def corners_of(grid: Grid) -> list[list[float]]:
     west, south, east, north = transform_bounds(grid.bounds, display_crs(grid), WGS84)
-    if east - west > 180:  # Across the 180th meridian, Leaflet counts on past 180.
-        left, bottom, right, top = grid.bounds
-        longitudes = transform(np.repeat([left, right], 2), np.tile([bottom, top], 2), grid.crs, WGS84)[0] % 360
-        west, east = float(longitudes.min()), float(longitudes.max())
     return [[south, west], [north, east]]
 
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -21,23 +20,23 @@ ZONE_COLOURS = ("#ffffb2", "#fecc5c", "#fd8d3c", "#f03b20", "#bd0026")
 
 @dataclass(frozen=True)
 class Fitted:
+    """`breaks` are the values of the model's index at which each higher zone begins."""
+
     model: Model
     scale: Scale
     breaks: Array
 
     @staticmethod
     def of(model: Model, samples: Samples) -> Fitted:
+        """With the method's own zones: natural breaks of its index."""
         scores = model.score(samples.ground.table)
         own = model.zone_breaks()
         return Fitted(model, Scale.of(scores), breaks_of(scores, len(ZONE_NAMES), "natural") if own is None else own)
 
-    def cut_at(self, shares: Sequence[float], samples: Samples) -> Fitted:
-        """With zones that begin at these values of the susceptibility."""
-        scores = np.unique(self.model.score(samples.ground.table))
-        return replace(
-            self,
-            breaks=np.append(scores, np.float32(np.inf))[np.searchsorted(self.scale(scores), shares)].clip(max=3e38),
-        )
+    @property
+    def cuts(self) -> Array:
+        """The breaks as susceptibilities, which mean the same for any model: the share of the ground below each."""
+        return self.scale(np.nextafter(self.breaks.astype(np.float32), np.float32(-np.inf)))
 
     def susceptibility(self, table: Table) -> Array:
         return self.scale(self.model.score(table))

@@ -14,6 +14,7 @@ from rasterio.errors import RasterioError
 
 from lsm_core.factors.grid import TILE, Grid
 from lsm_core.runtime.threads import thread_count
+from lsm_core.storage.outputs import SOFTWARE
 
 NODATA = -9999.0
 _FIRST_PROCESS = os.getpid()
@@ -40,6 +41,7 @@ def new_geotiff(path: Path, grid: Grid, dtype: str, nodata: float | None, descri
             ) as dataset,
         ):  # fmt: skip
             dataset.set_band_description(1, description)
+            dataset.update_tags(TIFFTAG_SOFTWARE=SOFTWARE)
             yield dataset
             if grid.size > _OVERVIEW_CELLS:
                 steps = [4**level for level in range(1, 8) if max(grid.width, grid.height) / 4**level >= TILE / 2]

@@ -17,7 +17,8 @@ from lsm_core.mapping.geotiff import NODATA, new_geotiff, write_block
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.cluster import map_blocks
 from lsm_core.runtime.progress import Progress
-from lsm_core.storage.results import INDEX, SUSCEPTIBILITY, ZONES
+from lsm_core.sampling.effort import SearchEffort
+from lsm_core.storage.results import INDEX, SUSCEPTIBILITY, UNSEARCHED, ZONES
 
 
 @dataclass(frozen=True)
@@ -26,21 +27,35 @@ class ScoredBlock:
     zone_cells: Array
 
 
-def score_block(stack: Stack, fitted: Fitted, wanted: Sequence[str], window: Window) -> ScoredBlock:
+def score_block(
+    stack: Stack, fitted: Fitted, effort: SearchEffort | None, wanted: Sequence[str], window: Window
+) -> ScoredBlock:
     index, mapped = stack.computed(fitted.model.score, window)
     zones = fitted.zones(index)
     layers = {SUSCEPTIBILITY: (fitted.scale(index), NODATA), ZONES: (zones, 0), INDEX: (index, NODATA)}
+    if effort:
+        layers[UNSEARCHED] = (effort.is_unsearched(window)[mapped].astype(np.uint8), 255)
     return ScoredBlock({name: spread(layers[name][0], mapped, layers[name][1]) for name in wanted}, zone_totals(zones))
 
 
 def write_maps(
-    stack: Stack, fitted: Fitted, folder: Path, index_name: str | None, remark: str, progress: Progress
+    stack: Stack,
+    fitted: Fitted,
+    folder: Path,
+    index_name: str | None,
+    remark: str,
+    progress: Progress,
+    effort: SearchEffort | None = None,
 ) -> Array:
-    """Returns the number of cells in each zone. With an `index_name`, the method's own index is written too."""
+    """Returns the number of cells in each zone.
+
+    With an `index_name`, the method's own index is written too. With an `effort`, so is the ground not searched.
+    """
     layers = {
         SUSCEPTIBILITY: ("float32", NODATA, "Share of the surveyed area that scores lower"),
         ZONES: ("uint8", 0, "Zone: " + ", ".join(f"{zone} {name.lower()}" for zone, name in enumerate(ZONE_NAMES, 1))),
     } | ({INDEX: ("float32", NODATA, index_name)} if index_name else {})
+    layers |= {UNSEARCHED: ("uint8", 255, "1 where landslides were not looked for, or hardly")} if effort else {}
     windows, zone_cells = stack.grid.blocks(), np.zeros(len(ZONE_NAMES), int)
     with ExitStack() as files:
         datasets = {
@@ -50,7 +65,7 @@ def write_maps(
         datasets[ZONES].write_colormap(1, {0: (0, 0, 0, 0)} | colours)
         for dataset in datasets.values():
             dataset.update_tags(TIFFTAG_IMAGEDESCRIPTION=remark)
-        scored = map_blocks(partial(score_block, stack, fitted, list(layers)), windows, progress)
+        scored = map_blocks(partial(score_block, stack, fitted, effort, list(layers)), windows, progress)
         for window, block in zip(windows, scored, strict=True):
             for name, values in block.layers.items():
                 write_block(datasets[name], window, values)

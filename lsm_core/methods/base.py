@@ -67,8 +67,8 @@ class Method(ABC, Generic[OptionsType]):
     @abstractmethod
     def fit(self, samples: Samples) -> Model: ...
 
-    def for_map(self, model: Model) -> Model:
-        """Apply choices that a person made after seeing every landslide. Validation leaves these out."""
+    def for_map(self, model: Model, breaks: Array) -> Model:
+        """Apply the map's zone `breaks`, and choices made after seeing every landslide. Validation leaves these out."""
         return model
 
 

@@ -183,7 +183,7 @@ class GroupMethod(Method[GroupOptionsType]):
             grouping, landslides, areas, prior_shares, index, group_breaks(index, density != "raw"), names, {}
         )
 
-    def for_map(self, model: Model) -> Model:
+    def for_map(self, model: Model, breaks: Array) -> Model:
         """A group whose zone was set takes the middle density of that zone, so that both maps show the choice."""
         assert isinstance(model, GroupModel)
         choices = self.options.choices
@@ -192,10 +192,12 @@ class GroupMethod(Method[GroupOptionsType]):
                 "Zones were set by hand for groups that have since changed with the data or the settings, so they "
                 'would now fall on other ground. Remove "choices" from the options, run again, and set them anew.'
             )
-        index, zones = model.index.copy(), zones_of(model.index, model.breaks)
+        index = model.index.copy()
+        # A zone that holds no group still has its lowest density.
+        edges = np.append(np.nextafter(breaks[:1], np.float32(-np.inf)), breaks).astype(np.float32)
         for group, choice in choices.items():
-            if not (zones == choice.zone).any():
+            peers, edge = (np.sort(values[zones_of(values, breaks) == choice.zone]) for values in (model.index, edges))
+            if not len(peers) + len(edge):
                 raise StudyFileError(f"options.choices: this map has no zone {choice.zone}. Choose one that it has.")
-            peers = np.sort(model.index[zones == choice.zone])
-            index[group - 1] = peers[len(peers) // 2]
-        return replace(model, index=index, choices=dict(choices))
+            index[group - 1] = peers[len(peers) // 2] if len(peers) else edge[0]
+        return replace(model, index=index, breaks=breaks, choices=dict(choices))

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 from pyproj import CRS, Geod, Transformer
+from pyproj.database import get_codes
 from pyproj.exceptions import CRSError, ProjError
 
 from lsm_core.errors import InputError
@@ -40,16 +41,36 @@ def normal_crs(text: str | None, where: str = "crs") -> str | None:
     if flat.equals(WGS84, ignore_axis_order=True):
         return WGS84
     code = flat.to_epsg()
-    return f"EPSG:{code}" if code else flat.to_wkt()
+    return f"EPSG:{code}" if code and _is_same(flat, CRS(code)) else flat.to_wkt()
+
+
+def _is_same(crs: CRS, match: CRS) -> bool:
+    """PROJ matches an unnamed datum to any datum on its ellipsoid, and those lie hundreds of metres apart."""
+    if not crs.equals(match, ignore_axis_order=True):
+        return False
+    return "unknown" not in str(crs.datum and crs.datum.name).lower() or _is_only_datum_on_its_ellipsoid(match)
+
+
+def _is_only_datum_on_its_ellipsoid(crs: CRS) -> bool:
+    others = (CRS(int(code)) for code in get_codes("EPSG", "GEOGRAPHIC_2D_CRS"))
+    return not any(other.ellipsoid == crs.ellipsoid and other.datum != crs.datum for other in others)
 
 
 @lru_cache(maxsize=256)
 def crs_label(crs: str | None) -> str:
     if crs is None:
         return "no CRS"
-    return f"{CRS(crs).name} ({crs})" if crs.startswith("EPSG") else str(CRS(crs).name)
+    system = CRS(crs)
+    if crs.startswith("EPSG"):
+        return f"{system.name} ({crs})"
+    system = system.source_crs if system.is_bound and system.source_crs else system
+    if system.name.lower() not in ("unknown", "unnamed"):
+        return system.name
+    projection = system.coordinate_operation
+    return projection.name if projection and projection.name.lower() not in ("unknown", "unnamed") else "a custom CRS"
 
 
+@lru_cache(maxsize=256)
 def is_degrees(crs: str | None) -> bool:
     return crs is not None and CRS(crs).is_geographic
 
@@ -63,7 +84,7 @@ def could_be_degrees(x: Array, y: Array) -> Array:
 
 
 @lru_cache(maxsize=64)
-def _transformer(source: str, target: str) -> Transformer:
+def transformer(source: str, target: str) -> Transformer:
     try:
         return Transformer.from_crs(source, target, always_xy=True)
     except ProjError:
@@ -76,21 +97,34 @@ def transform(x: Array, y: Array, source: str | None, target: str | None) -> tup
     """Points that have no place in `target` become infinite."""
     if source is None or target is None or source == target:
         return x, y
-    moved_x, moved_y = _transformer(source, target).transform(np.ravel(x).tolist() if x.size == 1 else x, y)
+    moved_x, moved_y = transformer(source, target).transform(np.ravel(x).tolist() if x.size == 1 else x, y)
     return np.reshape(moved_x, x.shape), np.reshape(moved_y, y.shape)
 
 
+def nearest_turn(longitudes: Array, centre: float) -> Array:
+    """The same meridians, counted so that they lie within 180° of `centre`: near 179.9, -179.9 becomes 180.1."""
+    with np.errstate(invalid="ignore"):
+        return np.asarray(longitudes + 360 * np.round((centre - longitudes) / 360))
+
+
 def transform_bounds(bounds: Bounds, source: str | None, target: str | None) -> Bounds:
+    """Across the 180th meridian, longitudes count on past 180."""
     mesh = np.meshgrid(np.linspace(bounds[0], bounds[2], 21), np.linspace(bounds[1], bounds[3], 21))
     x, y = transform(mesh[0], mesh[1], source, target)
     placed = np.isfinite(x) & np.isfinite(y)
     if not placed.any():
         return (np.inf, np.inf, np.inf, np.inf)
-    return (float(x[placed].min()), float(y[placed].min()), float(x[placed].max()), float(y[placed].max()))
+    x, y = x[placed], y[placed]
+    if source != target and is_degrees(target) and np.ptp(x) > 180 > np.ptp(x % 360):
+        x = x % 360
+    return (float(x.min()), float(y.min()), float(x.max()), float(y.max()))
 
 
-def overlaps(first: Bounds, second: Bounds) -> bool:
-    return first[0] < second[2] and second[0] < first[2] and first[1] < second[3] and second[1] < first[3]
+def overlaps(first: Bounds, second: Bounds, crs: str | None = None) -> bool:
+    """If `crs` is in degrees, longitudes a full turn apart are the same."""
+    turns = (-360, 0, 360) if is_degrees(crs) else (0,)
+    across = any(first[0] < second[2] + turn and second[0] + turn < first[2] for turn in turns)
+    return across and first[1] < second[3] and second[1] < first[3]
 
 
 def centre_in_degrees(bounds: Bounds, crs: str) -> tuple[float, float]:
@@ -139,6 +173,10 @@ class Target:
     def guesses(self) -> list[str | None]:
         """What a file with no CRS may be in, the likeliest first."""
         return list(dict.fromkeys([self.assumed or self.crs, self.crs, WGS84])) if self.crs else [None]
+
+    def overlaps(self, bounds: Bounds, crs: str | None) -> bool:
+        # Compared in the CRS of the layer, since one for the whole world has no bounds in a local CRS.
+        return overlaps(bounds, transform_bounds(self.bounds, self.crs, crs), crs)
 
     def share_inside(self, x: Array, y: Array, crs: str | None, margin: float = 0) -> float:
         """The share of the points within `margin` metres of the bounds."""

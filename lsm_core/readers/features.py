@@ -11,7 +11,8 @@ import pandas as pd
 import shapely
 
 from lsm_core.errors import AmbiguousFileError, CoverageError, UnusableDataError, nearest_hint
-from lsm_core.readers.crs import WGS84, Bounds, Target, crs_label, overlaps, transform, transform_bounds, whereabouts
+from lsm_core.readers.crs import WGS84, Bounds, Target, crs_label, transform, transform_bounds, whereabouts
+from lsm_core.readers.datums import datum_notices
 from lsm_core.readers.names import find_name
 from lsm_core.readers.numbers import parse_numbers
 from lsm_core.runtime.arrays import Array
@@ -111,7 +112,7 @@ class Features:
         for swap, crs in ((swap, crs) for swap in (False, True) for crs in guesses):
             inside = target.share_inside(*((y, x) if swap else (x, y)), crs, reach)
             # A polygon can cover the area with no vertex in it. A swap needs better evidence than one stray point.
-            spans = self.shape != "point" and overlaps(transform_bounds(self.bounds, crs, target.crs), target.bounds)
+            spans = self.shape != "point" and target.overlaps(self.bounds, crs)
             if (inside > 0.05) if swap else (inside > 0 or spans):
                 return self._read_as(crs, swap, target)
         raise CoverageError(
@@ -127,7 +128,9 @@ class Features:
             features = features.noting(f"it declares no CRS and fits the area as {system}, so it was read so.")
         if swap:
             features = features.noting("it fits the area only with x and y swapped, so it was read so.")
-        return replace(features, crs=crs).moved(target.crs, swap)
+        moved = replace(features, crs=crs).moved(target.crs, swap)
+        here = transform_bounds(target.bounds, target.crs, crs)
+        return replace(moved, notices=(*moved.notices, *datum_notices(self.name, crs, here, target.crs)))
 
 
 def comparable(values: list[Any]) -> Array:

@@ -19,6 +19,12 @@ _NOT_ELEVATION = (
 )
 _ASPECT = r"aspe[ck]t|exposi[tcz]|orienta|坡向"
 _SLOPE = r"slope|\bslp\b|pente|pendiente|pendenza|declivi|neigung|坡度"
+_ACCESS = (
+    r"road|highway|street|\brail|\b(tracks?|trails?|(foot ?)?paths?|routes?|vias?|towns?|rds?)\b|village|"
+    r"settlement|building|\bhouses?\b|carreter|camino|sendero|poblad|estrada|rodovia|strad[ae]|strasse|straße|"
+    r"\bwege?\b|jalan|pemukiman|\byol(lar|u)?\b|duong|道路|公路|居民|дорог"
+)
+_NOT_ACCESS = r"stream|river|drain|flow|fault|lineament|storm|cyclone|typhoon|broad"
 _CATEGORIES = r"geol|litho|land ?(cover|use)|lulc|corine|soil|class|geomorph|formation|\bunit|\btype|worldcover"
 
 
@@ -50,6 +56,11 @@ def suggests_aspect(name: str) -> bool:
 
 def suggests_slope(name: str) -> bool:
     return suggests(_SLOPE, name) and not suggests(rf"{_ASPECT}|length|position|height|curv|unit", name)
+
+
+def suggests_access(name: str) -> bool:
+    """Roads, paths and settlements: what people see landslides from."""
+    return suggests(_ACCESS, name) and not suggests(_NOT_ACCESS, name)
 
 
 def suggests_categories(name: str) -> bool:

@@ -17,7 +17,7 @@ from rasterio.enums import ColorInterp, Interleaving, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from lsm_core.errors import AmbiguousFileError, LimitError, UnreadableFileError
-from lsm_core.readers.crs import Bounds, normal_crs
+from lsm_core.readers.crs import Bounds, is_degrees, nearest_turn, normal_crs
 from lsm_core.readers.pointers import check_raster
 from lsm_core.readers.sources import Source, raster_driver, sidecars_of
 from lsm_core.runtime.arrays import Array
@@ -186,6 +186,13 @@ def lattice_offset(first: Affine, second: Affine, height: int, width: int) -> tu
 
 def _join_tiles(source: Source, parts: list[Raster]) -> Raster:
     first = parts[0]
+    if is_degrees(first.crs):  # Tiles either side of the 180th meridian are neighbours.
+        lefts = np.array([part.transform.c for part in parts])
+        shifts = nearest_turn(lefts, lefts[0]) - lefts
+        parts = [
+            replace(part, transform=Affine.translation(shift, 0) @ part.transform)
+            for part, shift in zip(parts, shifts, strict=True)
+        ]
     offsets = [lattice_offset(first.transform, part.transform, part.height, part.width) for part in parts]
     placed = [offset for offset, part in zip(offsets, parts, strict=True) if offset and part.crs == first.crs]
     if len(set(placed)) < len(parts):

@@ -128,7 +128,7 @@ class Sources:
         picked = [dataset for dataset in datasets if wanted & {dataset.stem.lower(), dataset.name.lower()}]
         if len(datasets) > 1 and picked:
             datasets, keys = picked, keys.model_copy(update={"layer": None})
-        contents = [(dataset.name, self._digests(dataset)) for dataset in datasets]
+        contents = [(dataset.name, self.digests(dataset)) for dataset in datasets]
         return Source(name, tuple(datasets), keys, key_of(name, contents, keys.plain()))
 
     def stored_part(self, written: str) -> tuple[Path, Path]:
@@ -143,7 +143,7 @@ class Sources:
             return stored.parent, Path(stored.name)
         return stored.with_suffix(".sdat") if stored.suffix == ".sgrd" else stored, Path(*parts[end:])
 
-    def _digests(self, dataset: Path) -> list[str]:
+    def digests(self, dataset: Path) -> list[str]:
         files = sorted(dataset.rglob("*")) if dataset.is_dir() else [dataset, *sidecars_of(dataset)]
         return [self.cache.digest(file) for file in files if file.is_file()]
 

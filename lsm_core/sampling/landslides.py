@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -16,27 +16,39 @@ from lsm_core.runtime.arrays import Array
 from lsm_core.schema import InventorySpec
 from lsm_core.storage.cache import key_of
 
-if TYPE_CHECKING:
-    from lsm_core.readers.features import Features
-
 _OUTLINES = "outlines.wkb"
 
 
 @dataclass(frozen=True)
 class Landslides:
-    """One entry of `owners` and `cells` for each cell of each landslide. `years` is indexed by owner."""
+    """One entry of `owners` and `cells` for each cell of each landslide. `years` and `reports` are indexed by owner.
+
+    Reports that stand on one spot have one owner, so that together they weigh as one landslide.
+    """
 
     name: str
     owners: Array
     cells: Array
     years: Array
+    reports: Array
     stable_cells: Array
     left_out: Counter[str]
     notices: tuple[str, ...]
     outlines: Path
+    has_outlines: bool
 
     def __len__(self) -> int:
-        return int(np.count_nonzero(np.diff(self.owners, prepend=-1)))
+        return int(self.reports[self.owners[self.firsts]].sum())
+
+    @property
+    def firsts(self) -> Array:
+        """The position of each owner's first cell."""
+        return np.flatnonzero(np.diff(self.owners, prepend=-1))
+
+    @property
+    def middle_cells(self) -> Array:
+        """One cell for each owner."""
+        return np.asarray(self.cells[(self.firsts + np.append(self.firsts[1:], len(self.cells))) // 2])
 
     @property
     def weights(self) -> Array:
@@ -51,7 +63,14 @@ class Landslides:
     def account(self) -> str:
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.left_out.items())
         total = len(self) + self.left_out.total()
-        return f"{len(self):,} of {total:,} landslides are used." + (f" Left out: {reasons}." if reasons else "")
+        reports = self.reports[self.owners[self.firsts]]
+        piles = reports[reports > 1]
+        sentences = [f"{len(self):,} of {total:,} landslides are used."]
+        sentences += [f"Left out: {reasons}."] * bool(reasons)
+        if len(piles):
+            spots = "one spot, which weighs" if len(piles) == 1 else f"{len(piles):,} spots, and each spot weighs"
+            sentences.append(f"{piles.sum():,} are reported at {spots} as one landslide.")
+        return " ".join(sentences)
 
     def required(self) -> Landslides:
         if not len(self):
@@ -65,7 +84,7 @@ class Landslides:
 def inventory_key(library: FactorLibrary, spec: InventorySpec) -> str:
     digests = [library.sources.find(spec.path, spec).digest, spec.stable and library.sources.find(spec.stable).digest]
     heights = library.orders(_elevation(library))[0].key if spec.cells == "source" else None
-    settings = spec.model_dump(include={"cells", "label", "date"})
+    settings = spec.model_dump(include={"cells", "label", "date", "accuracy"})
     return key_of("inventory", digests, settings, heights, asdict(library.plan.grid), library.plan.assumed_crs)
 
 
@@ -73,10 +92,12 @@ def load_landslides(library: FactorLibrary, spec: InventorySpec) -> Landslides:
     source = library.sources.find(spec.path, spec)
     entry = library.cache.entry(inventory_key(library, spec), lambda folder: _locate(library, spec, source, folder))
     with np.load(entry.folder / "cells.npz") as stored:
-        arrays = [stored[name] for name in ("owners", "cells", "years", "stable")]
-    owners, cells, years, stable = arrays
+        owners, cells, years, reports, stable = (
+            stored[name] for name in ("owners", "cells", "years", "reports", "stable")
+        )
     left_out, notices = Counter[str](entry.facts["left_out"]), tuple(entry.facts["notices"])
-    return Landslides(source.name, owners, cells, years, stable, left_out, notices, entry.folder / _OUTLINES)
+    outlines = entry.folder / _OUTLINES, entry.facts["has_outlines"]
+    return Landslides(source.name, owners, cells, years, reports, stable, left_out, notices, *outlines)
 
 
 def _elevation(library: FactorLibrary) -> str:
@@ -91,11 +112,14 @@ def _locate(library: FactorLibrary, spec: InventorySpec, source: Source, folder:
     from lsm_core.readers.dates import parse_years
     from lsm_core.readers.inventory import read_places, split_labels
     from lsm_core.sampling.footprints import covered_cells, in_source_area
+    from lsm_core.sampling.positions import usable_reports
 
     grid, target = library.plan.grid, library.plan.target()
-    places = read_places(source, library.cache, target).settled().placed(target)
+    as_read = read_places(source, library.cache, target).settled()
+    places = as_read.placed(target)
     features, is_stable = split_labels(places, spec.label)
-    features = _without_duplicates(features.settled(), spec.date)
+    reports = usable_reports(features.settled(), as_read.crs, spec, grid)
+    features = reports.features
     stable = places.geometry[is_stable]
     if spec.stable:
         stable = np.append(
@@ -109,25 +133,17 @@ def _locate(library: FactorLibrary, spec: InventorySpec, source: Source, folder:
     # Numbered by place, so that the order of the file's rows changes nothing.
     rows, first = np.unique(owners, return_index=True)
     rows = rows[np.lexsort((*shapely.bounds(features.geometry[rows]).T, cells[first]))]
+    _, first, spot = np.unique(reports.spots[rows], return_index=True, return_inverse=True)
     number = np.empty(len(features), int)
-    number[rows] = np.arange(len(rows))
-    order = np.lexsort((cells, number[owners]))
-    years = parse_years(features.column(spec.date, "date").tolist()) if spec.date else np.full(len(features), np.nan)
-    stable_cells = np.unique(covered_cells(stable, grid, spec.stable or source.name)[1])
+    number[rows] = first.argsort().argsort()[spot]
+    owners, cells = np.divmod(np.unique(number[owners] * grid.size + cells), grid.size)
+    years = np.full(len(first), np.nan)
+    if spec.date:
+        np.fmin.at(years, number[rows], parse_years(features.column(spec.date, "date").tolist())[rows])
+    stable = np.unique(covered_cells(stable, grid, spec.stable or source.name)[1])
     np.savez(
-        folder / "cells.npz", owners=number[owners][order], cells=cells[order], years=years[rows], stable=stable_cells
+        folder / "cells.npz", owners=owners, cells=cells, years=years, reports=np.bincount(number[rows]), stable=stable
     )
     (folder / _OUTLINES).write_bytes(shapely.to_wkb(shapely.GeometryCollection(features.geometry[rows].tolist())))
     left_out = features.left_out + Counter({"lie outside the grid": len(features) - len(rows)})
-    return {"left_out": left_out, "notices": features.notices}
-
-
-def _without_duplicates(features: Features, date: str | None) -> Features:
-    """The same shape twice is one landslide, unless the dates differ."""
-    import pandas as pd
-    import shapely
-
-    records = pd.DataFrame({"shape": shapely.to_wkb(shapely.normalize(features.geometry))})
-    if date:
-        records["date"] = features.column(date, "date").astype(str).tolist()
-    return features.keep(~records.duplicated().to_numpy(), "repeat another exactly")
+    return {"left_out": left_out, "notices": features.notices, "has_outlines": features.shape != "point"}

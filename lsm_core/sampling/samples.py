@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lsm_core.errors import CoverageError, UnusableDataError
-from lsm_core.factors.layers import Layer
 from lsm_core.factors.stack import Stack, has_data
 from lsm_core.factors.table import Factor, Table
 from lsm_core.runtime.arrays import Array
+from lsm_core.sampling.effort import SearchEffort
 from lsm_core.sampling.ground import sample_cells, shuffled_cells
 from lsm_core.sampling.landslides import Landslides
 
@@ -44,7 +44,7 @@ class Cells:
 
 @dataclass(frozen=True)
 class Samples:
-    """`ground` is random cells of the surveyed area, in random order, each standing for `ground_km2`.
+    """`ground` is random cells, drawn by search effort and in random order. Each stands for `ground_km2` searched.
 
     `stable` holds the user's own non-landslide cells, if any.
     """
@@ -77,11 +77,12 @@ class Drawn:
 
     samples: Samples
     area: Table
+    area_cells: Array
     landslides: Landslides
     notices: list[str]
 
 
-def draw_samples(stack: Stack, landslides: Landslides, surveyed: tuple[Layer, ...], seed: int) -> Drawn:
+def draw_samples(stack: Stack, landslides: Landslides, effort: SearchEffort, seed: int) -> Drawn:
     grid = stack.grid
     area_cells, stands_for = sample_cells(grid.size, seed, stack.is_mapped)
     losses = coverage_losses(stack, landslides, seed)
@@ -91,18 +92,18 @@ def draw_samples(stack: Stack, landslides: Landslides, surveyed: tuple[Layer, ..
             f"{' '.join(losses)} Leave out the factors that cover other ground."
         )
     area, ground_cells = stack.take(area_cells), area_cells
-    if surveyed:
+    if not effort.is_even:
         ground_cells, stands_for = sample_cells(
-            grid.size, seed, lambda cells: stack.is_mapped(cells) & has_data(surveyed, cells)
+            grid.size, seed, lambda cells: stack.is_mapped(cells) & effort.draws(cells)
         )
     at_landslides, mapped = stack.take_mapped(landslides.cells)
     landslides = landslides.keep(mapped, "lie where a factor has no data").required()
     stable = landslides.stable_cells[
-        stack.is_mapped(landslides.stable_cells) & has_data(surveyed, landslides.stable_cells)
+        stack.is_mapped(landslides.stable_cells) & has_data(effort.surveyed, landslides.stable_cells)
     ]
     samples = Samples(
         Cells(at_landslides, landslides.cells, landslides.weights, landslides.owners),
-        Cells.plain(stack.take(ground_cells) if surveyed else area, ground_cells),
+        Cells.plain(area if effort.is_even else stack.take(ground_cells), ground_cells),
         Cells.plain(stack.take(stable), stable),
         stands_for * grid.cell_km2,
     )
@@ -111,7 +112,7 @@ def draw_samples(stack: Stack, landslides: Landslides, surveyed: tuple[Layer, ..
             f"{landslides.name}: landslides cover all of the surveyed area, so there is nothing to compare them with. "
             'Check that this file is the inventory, and that "surveyed" is all the ground that was searched.'
         )
-    return Drawn(samples, area, landslides, losses)
+    return Drawn(samples, area, area_cells, landslides, losses)
 
 
 def constant_factors(drawn: Drawn) -> dict[str, float]:

@@ -8,9 +8,10 @@ from pathlib import Path
 from lsm_core.errors import InputError
 from lsm_core.storage.files import discard_abandoned, new_file, scratch_folder
 
-# What each kind of file that we write says of itself. In a GeoTIFF, that is in its description.
+SOFTWARE = "LSM Workbench (lsm_core)"
+# What each kind of file that we write says of itself. A GeoTIFF names SOFTWARE; one of format 1 may have only a remark.
 _MARKS = {
-    ".tif": ("where landslides tend to start", "unlike any ground that the model learned from"),
+    ".tif": (SOFTWARE, "where landslides tend to start", "unlike any ground that the model learned from"),
     ".json": ('"landslides_left_out"',),
     ".html": ("Made with LSM Workbench",),
 }

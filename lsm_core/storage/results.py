@@ -24,9 +24,10 @@ SUSCEPTIBILITY = "susceptibility.tif"
 ZONES = "zones.tif"
 INDEX = "index.tif"
 OUTSIDE = "outside.tif"
+UNSEARCHED = "unsearched.tif"
 METRICS = "metrics.json"
 DETAILS = "details.json"
-_SAVED = (SUSCEPTIBILITY, ZONES, INDEX, OUTSIDE, METRICS)
+_SAVED = (SUSCEPTIBILITY, ZONES, INDEX, OUTSIDE, UNSEARCHED, METRICS)
 
 
 def save_maps(source: Path, folder: Path) -> Path:

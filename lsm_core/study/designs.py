@@ -80,7 +80,7 @@ def second_inventory(prepared: Prepared, fitted: Fitted, path: str) -> Design:
 def designs(prepared: Prepared, year: int | None = None, progress: Progress = SILENT) -> list[Design]:
     study, samples = prepared.study, prepared.samples
     with working(progress):
-        spatial = cross_validate(prepared.fit, samples, prepared.split, progress.part(0, 0.4, "Holding out regions"))
+        spatial = prepared.validate(progress.part(0, 0.4, "Holding out regions"))
         dealt = prepared.split.shuffled(
             samples, study.spec.validation.folds, np.random.default_rng(study.spec.validation.seed)
         )

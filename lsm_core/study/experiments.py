@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from lsm_core.evaluation.cross_validation import cross_validate
 from lsm_core.evaluation.held_out import HeldOut
 from lsm_core.evaluation.learning_curve import LearningCurve, learning_curve
 from lsm_core.evaluation.search import Searched
@@ -17,8 +16,7 @@ from lsm_core.study.study import Scenario, Study
 def validate(study: Study, scenario: Scenario, progress: Progress = SILENT) -> HeldOut:
     """The spatial cross-validation of a run, without its map."""
     with working(progress):
-        prepared = prepare(study, scenario, progress.part(0, 0.1))
-        return cross_validate(prepared.fit, prepared.samples, prepared.split, progress.part(0.1, 1))
+        return prepare(study, scenario, progress.part(0, 0.1)).validate(progress.part(0.1, 1))
 
 
 def scenario_learning_curve(
@@ -42,4 +40,4 @@ def run_search(study: Study, scenario: Scenario, progress: Progress = SILENT) ->
         prepared = prepare(study, scenario, progress.part(0, 0.05))
         searched = prepared.search(prepared.samples, progress.part(0.05, 0.25, "Searching"))
         again = progress.part(0.25, 1, "Searching again without each region")
-        return SearchOutcome(searched, cross_validate(prepared.fit, prepared.samples, prepared.split, again))
+        return SearchOutcome(searched, prepared.validate(again))

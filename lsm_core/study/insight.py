@@ -35,7 +35,14 @@ class Refit:
         scenario = study.scenario(name)
         with working(progress):
             prepared = prepare(study, scenario, progress.part(0, 0.5))
-            fitted, chosen = prepared.final(progress.part(0.5, 1, "Fitting the model again"))
+            fitting, result = progress.part(0.5, 1, "Fitting the model again"), study.result(name)
+
+            def breaks(fitted: Fitted) -> Array:
+                if result and study.matches(name, result):
+                    return np.array(result.metrics["zone_breaks"], np.float32)
+                return prepared.zone_breaks(fitted, prepared.validate_for_zones(fitting))
+
+            fitted, chosen = prepared.final(breaks, fitting)
         return Refit(prepared, fitted, prepared.map_stack(chosen), study.fingerprint(scenario))
 
     @property

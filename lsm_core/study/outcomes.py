@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from lsm_core.evaluation.held_out import HeldOut
 from lsm_core.factors.grid import Grid, Window
 from lsm_core.methods.registry import METHODS
 from lsm_core.runtime.arrays import Array
-from lsm_core.storage.results import ZONES, Result
+from lsm_core.storage.results import UNSEARCHED, ZONES, Result
 from lsm_core.study.study import Study
 
 
@@ -49,6 +50,12 @@ class Outcome:
     @property
     def grid(self) -> Grid:
         return Grid(**self.result.details["grid"])
+
+    @property
+    def unsearched(self) -> Path | None:
+        """The map of the ground where landslides were not looked for, if there is any."""
+        file = self.result.folder / UNSEARCHED
+        return file if file.is_file() else None
 
     @cached_property
     def held_out(self) -> HeldOut | None:

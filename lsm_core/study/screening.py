@@ -29,7 +29,8 @@ _COMPARED_CELLS = 20_000
 
 
 def _drawn(study: Study, names: list[str]) -> Drawn:
-    return draw_samples(study.library.stack(names), study.landslides, study.surveyed, study.spec.validation.seed)
+    stack, effort = study.library.stack(names), study.corrections.effort
+    return draw_samples(stack, study.landslides, effort, study.spec.validation.seed)
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from affine import Affine
+
 from lsm_core.errors import InputError, StudyFileError, nearest_hint
-from lsm_core.factors.layers import Layer
 from lsm_core.factors.library import FactorLibrary
 from lsm_core.factors.stack import has_data
 from lsm_core.methods.base import Method, Options
@@ -21,13 +23,14 @@ from lsm_core.readers.sources import Sources
 from lsm_core.runtime.cluster import using_scheduler
 from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.sampling.folds import Regions, make_regions
-from lsm_core.sampling.landslides import Landslides, inventory_key, load_landslides
-from lsm_core.schema import InventorySpec, ScenarioSpec, StudySpec, checked
+from lsm_core.sampling.landslides import Landslides, load_landslides
+from lsm_core.schema import InventorySpec, ScenarioSpec, StudySpec, ZoneRule, checked, default_zone_rule
 from lsm_core.storage.cache import key_of
 from lsm_core.storage.results import Result
 from lsm_core.storage.study_file import STUDY_FILE, Document, editing, read_study
 from lsm_core.storage.tidying import tidy_after
 from lsm_core.storage.workspace import Workspace
+from lsm_core.study.corrections import FACTOR_SETS, Corrections
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,10 @@ class Scenario:
     @property
     def title(self) -> str:
         return self.spec.title or self.name
+
+    @property
+    def zones(self) -> ZoneRule:
+        return self.spec.zones or default_zone_rule(getattr(self.options, "as_published", False))
 
 
 class Study:
@@ -83,7 +90,9 @@ class Study:
     def checked_scenario(self, name: str, spec: ScenarioSpec) -> Scenario:
         known = list(self.library.specs)
         words = [("method", spec.method, list(METHODS)), *(("factors", factor, known) for factor in spec.factors or ())]
-        words += [("map_with", factor, spec.factors or known) for factor in spec.map_with]
+        used = spec.factors or known
+        sources = [source for factor in used if factor in known and (source := self.library.specs[factor].source)]
+        words += [("map_with", factor, [*used, *sources]) for factor in spec.map_with]
         words += [("map_with", factor, known) for factor in spec.map_with.values()]
         for key, word, valid in words:
             if word not in valid:
@@ -111,8 +120,31 @@ class Study:
         return self.spec.inventory
 
     @cached_property
-    def surveyed(self) -> tuple[Layer, ...]:
-        return (self.library.build(self.library.outline(self.inventory.surveyed)),) if self.inventory.surveyed else ()
+    def corrections(self) -> Corrections:
+        return Corrections(self.library, self.inventory)
+
+    @property
+    def crs(self) -> str | None:
+        """The grid's CRS: an EPSG code, or WKT if it has none."""
+        return self.library.plan.grid.crs
+
+    @property
+    def transform(self) -> Affine:
+        """From a cell's column and row to its coordinates in `crs`."""
+        return self.library.plan.grid.transform
+
+    def factor(self, name: str) -> np.ma.MaskedArray[Any, Any]:
+        """A factor on the grid, of shape (rows, columns). An interval has shape (2, rows, columns): lower and upper.
+
+        Cells are masked where it has no data, outside the study area, and on the sea.
+        """
+        library = self.afresh().library
+        if name not in library.specs:
+            raise StudyFileError(f'{self.file}: there is no factor "{name}". {nearest_hint(name, library.specs)}')
+        table, mapped = library.stack([name]).read(library.plan.grid.whole)
+        values = np.where(mapped, table.values.reshape(-1, *mapped.shape), np.nan)
+        values = values[0] if len(values) == 1 else values
+        return np.ma.MaskedArray(values, np.isnan(values))  # type: ignore[no-untyped-call]
 
     @cached_property
     def landslides(self) -> Landslides:
@@ -122,7 +154,11 @@ class Study:
     def landslides_in(self, inventory: InventorySpec) -> Landslides:
         landslides = load_landslides(self.library, inventory)
         area = (self.library.build(self.library.outline(self.spec.area)),) if self.spec.area else ()
-        for masks, reason in ((area, "lie outside the study area"), (self.surveyed, "lie outside the surveyed area")):
+        for masks, reason in (
+            (area, "lie outside the study area"),
+            (self.corrections.surveyed, "lie outside the surveyed area"),
+            (self.library.land, "lie in the sea"),
+        ):
             landslides = landslides.keep(has_data(masks, landslides.cells), reason)
         return landslides.required()
 
@@ -135,19 +171,20 @@ class Study:
             landslides = landslides.keep(covered, "lie where a factor has no data")
         return make_regions(landslides, self.library.plan.grid, self.spec.validation.folds, self.spec.validation.seed)
 
-    def fingerprint(self, scenario: Scenario) -> str:
-        """Changes whenever the scenario's result would."""
-        library, inventory = self.library, self.inventory
+    def fingerprint(self, scenario: Scenario, sets: int = FACTOR_SETS) -> str:
+        """Changes whenever the scenario's result would. `sets` is as for `Corrections.key`."""
+        library = self.library
         names = [*scenario.factors, *scenario.spec.map_with.values()]
         orders = [order for name in names for order in library.orders(name)] + library.mask_orders(scenario.factors)
-        orders += [library.outline(inventory.surveyed)] if inventory.surveyed else []
         settings = [
             scenario.spec.model_dump(exclude={"title", "factors", "options"}, exclude_defaults=True),
             scenario.options.plain(),
         ]
         keys: list[object] = [order.key for order in orders]
         keys += [library.specs[name].breaks for name in scenario.factors if isinstance(scenario.options, ClassOptions)]
-        return key_of(keys, scenario.factors, inventory_key(library, inventory), settings, self.spec.validation.plain())
+        keys += [library.specs[name].model_dump(include={"independent", "classes"}) for name in names]
+        corrections = self.corrections.key(sets)
+        return key_of(keys, scenario.factors, corrections, settings, self.spec.validation.plain())
 
     def result(self, name: str | None = None) -> Result | None:
         """The scenario's last finished run, current or not."""
@@ -159,7 +196,10 @@ class Study:
     def matches(self, name: str, result: Result) -> bool:
         """Whether the result is of the data as this object first read it."""
         try:
-            return bool(result.details["fingerprint"] == self.fingerprint(self.scenario(name)))
+            scenario = self.scenario(name)
+            return any(
+                result.details["fingerprint"] == self.fingerprint(scenario, sets) for sets in range(FACTOR_SETS + 1)
+            )
         except InputError:
             return False
 

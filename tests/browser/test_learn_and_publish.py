@@ -21,6 +21,7 @@ LESSONS = {
     "chameleon": r"^Chameleon(: \d+ clusters)?$",
     "intervals": "nearest neighbours are of its own kind",
     "fooling-yourself": r"AUC [01]\.\d+\. ",
+    "biased-inventory": "The AUC that you would report",
 }
 
 

@@ -32,7 +32,7 @@ def test_folds_are_compact_and_balanced_and_keep_landslides_whole(site, seed):
     site.raster("signal", site.field())
     x, y = centre(site.random.beta(1, 3, 200) * 80, site.random.uniform(2, 98, 200))
     write_features(site.folder / "slides.gpkg", shapely.buffer(shapely.points(x, y), site.random.uniform(5, 120, 200)))
-    site.document |= {"inventory": {"path": "slides.gpkg"}, "validation": {"seed": seed}}
+    site.document |= {"inventory": {"path": "slides.gpkg", "complete": True}, "validation": {"seed": seed}}
     tested = held_out(site.run())
     owners, folds = np.unique([tested.landslides.owners, tested.landslides.folds], axis=1)
     assert owners.tolist() == list(range(200))

@@ -3,10 +3,9 @@ import shutil
 import subprocess
 
 import numpy as np
-import pyflwdir
 import pytest
 import shapely
-from making import CELL, LEFT, TOP, TRANSFORM, Site, centre, read_raster, write_features, write_raster
+from making import CELL, LEFT, TOP, Site, centre, read_raster, write_features, write_raster
 from scipy import ndimage
 
 from lsm_core.factors.catalogue import TERRAIN_SET
@@ -58,21 +57,6 @@ def test_slope_holds_to_the_edge_and_round_holes_and_level_ground_is_flat(site):
     assert site.layer("slope")[:, :59] == pytest.approx(45 + 0 * heights[:, :59], nan_ok=True)
     assert site.layer("aspect")[5, [5, 80]].tolist() == [270, -1]
     assert site.layer("eastness")[5, [5, 80]].tolist() == [-1, 0]
-
-
-def test_flow_factors_agree_with_pyflwdir(site):
-    heights = hills(site)
-    site.derive("catchment_area", "spi", "twi", "slope")
-    site.derive("streams", "stream_distance", "height_above_drainage", threshold=0.0895)
-    flow = pyflwdir.from_dem(heights, nodata=np.nan, transform=TRANSFORM)
-    cells = flow.upstream_area("cell")
-    gradient = np.tan(np.radians(site.layer("slope")))
-    assert site.layer("catchment_area") == pytest.approx(cells * 0.0009, rel=1e-5)
-    assert site.layer("spi") == pytest.approx(cells * CELL * gradient, rel=1e-4)
-    assert site.layer("twi") == pytest.approx(np.log(cells * CELL / np.maximum(gradient, 1e-3)), rel=1e-4)
-    assert (site.layer("streams") == (cells >= 100)).all()
-    assert site.layer("stream_distance") == pytest.approx(ndimage.distance_transform_edt(cells < 100) * CELL, abs=1e-2)
-    assert site.layer("height_above_drainage") == pytest.approx(flow.hand(cells >= 100, heights), abs=1e-3)
 
 
 def test_windowed_factors_agree_with_scipy(site):

@@ -59,7 +59,7 @@ def test_an_export_that_was_cut_short(shared, lsm):
 
 
 @pytest.mark.parametrize(
-    ("name", "factors", "landslides"), [("ecuador", 20, 175), ("pakistan_balakot", 20, 3815), ("india_raigad", 10, 161)]
+    ("name", "factors", "landslides"), [("ecuador", 20, 175), ("pakistan_balakot", 20, 3815), ("india_raigad", 10, 125)]
 )
 def test_init_then_run_on_real_folders(copy_of, lsm, tmp_path, name, factors, landslides):
     folder = copy_of(name)

@@ -14,10 +14,10 @@ from lsm_core.methods.registry import METHODS
 from lsm_core.study.designs import designs
 from lsm_core.study.experiments import run_search
 from lsm_core.study.insight import Insight, Refit
+from lsm_core.study.notices import CHANCE
 from lsm_core.study.outcomes import outcomes, zone_moves
 from lsm_core.study.places import rate_places
 from lsm_core.study.preparing import prepare
-from lsm_core.study.running import CHANCE
 from lsm_core.study.screening import FactorProfile, screen
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import streamlit as st
 
 from lsm_core.figures.pictures import png, shaded
@@ -70,8 +71,10 @@ def example(method: str, **options: int) -> Prepared:
     )
 
 
-def show_example_map(study: Study, values: Array, style: Style, caption: str) -> None:
+def show_example_map(study: Study, values: Array, style: Style, caption: str, dots: Array | None = None) -> None:
     order = study.library.from_elevation("hillshade")
-    picture = png(shaded(style.paint(values), study.library.build(order).read(order.grid.whole) if order else None))
-    st.image(picture, f"{caption} (synthetic example)", width=400)
+    pixels = shaded(style.paint(values), study.library.build(order).read(order.grid.whole) if order else None)
+    for row, column in zip(*np.divmod(dots, values.shape[1]), strict=True) if dots is not None else ():
+        pixels[max(row - 2, 0) : row + 3, max(column - 2, 0) : column + 3] = (16, 21, 28, 255)
+    st.image(png(pixels), f"{caption} (synthetic example)", width=400)
     st.html(style.legend(), width=400)

@@ -7,7 +7,6 @@ from lsm_core.dashboard.lessons.lesson import Lesson, example
 from lsm_core.dashboard.tables import show_chart
 from lsm_core.dashboard.threshold_view import matrix_table
 from lsm_core.evaluation.confusion import Confusion
-from lsm_core.evaluation.cross_validation import cross_validate
 from lsm_core.evaluation.roc import Roc
 from lsm_core.figures.curves import roc_figure
 from lsm_core.figures.judging_charts import LANDSLIDE_COLOUR, two_histograms
@@ -17,7 +16,7 @@ from lsm_core.runtime.arrays import Array
 @st.cache_resource(show_spinner="Testing a model")
 def _scores() -> tuple[Array, Array, Roc]:
     prepared = example("gam")
-    tested = cross_validate(prepared.fit, prepared.samples, prepared.split)
+    tested = prepared.validate()
     landslides, ground = tested.landslides.scores, tested.ground.scores[::20]
     low, span = min(landslides.min(), ground.min()), np.ptp(np.append(landslides, ground))
     return (landslides - low) / span, (ground - low) / span, Roc.of(landslides, ground)

@@ -1,0 +1,69 @@
+"""The rules that cut a model's index into five zones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from lsm_core.mapping.scale import Scale
+from lsm_core.runtime.arrays import Array
+
+EQUAL_AREAS = (0.2, 0.4, 0.6, 0.8)
+# A thinner zone would be lost on the map, and in the error of its own limits.
+_LEAST_ZONE_SHARE = 0.033
+# Where many cells have one score, a zone stays thin or empty rather than grow to this many times that share.
+_MOST_GROWTH = 3
+
+
+def breaks_at(cuts: Sequence[float], scale: Scale, ground: Array) -> Array:
+    """Zones that begin at these values of the susceptibility. `ground` has the model's scores of the background."""
+    scores = np.unique(ground)
+    beyond = scores[-1] + 1e-4 * (abs(scores[-1]) + 1)
+    return _rising(np.append(scores, beyond)[np.searchsorted(scale(scores), cuts)])
+
+
+def breaks_holding(shares: Sequence[float], susceptibility: Array, weights: Array, ground: Array, area: Array) -> Array:
+    """Zones that hold `shares` of the landslides, given the `susceptibility` that each had when it was held out.
+
+    `ground` has the model's scores of the background, and `area` those of the whole map. Cells with one score stay
+    together, and where a cut falls among them they all go to the higher zone.
+    """
+    cuts = smooth_quantiles(susceptibility, weights, np.cumsum(shares[:-1]))
+    return _rising(_widened(np.quantile(ground, cuts.clip(0, 1), method="inverted_cdf"), area))
+
+
+def _widened(breaks: Array, area: Array) -> Array:
+    """Thin zones grow downwards, which is the safe side. They move up only as far as the lowest needs."""
+    scores, sizes = np.unique(area, return_counts=True)
+    below = np.append(0, np.cumsum(sizes) / len(area))
+    starts, least = [0, *np.searchsorted(scores, breaks), len(scores)], _LEAST_ZONE_SHARE
+    for zone in range(len(breaks), 0, -1):
+        wanted = max(int(np.searchsorted(below, below[starts[zone + 1]] - least, "right")) - 1, 0)
+        if below[starts[zone + 1]] - below[wanted] < _MOST_GROWTH * least:
+            starts[zone] = min(starts[zone], wanted)
+        starts[zone] = min(starts[zone], starts[zone + 1])
+    for zone in range(1, len(breaks) + 1):
+        wanted = min(int(np.searchsorted(below, below[starts[zone - 1]] + least)), len(scores) - 1)
+        if below[wanted] - below[starts[zone - 1]] < _MOST_GROWTH * least:
+            starts[zone] = max(starts[zone], wanted)
+        starts[zone] = max(starts[zone], starts[zone - 1])
+    return np.asarray(scores[np.minimum(starts[1:-1], len(scores) - 1)])
+
+
+def smooth_quantiles(values: Array, weights: Array, levels: Array) -> Array:
+    """Harrell and Davis's quantiles. Each is a mean of the values near it, and of more of them where values are few."""
+    from scipy.special import betainc
+
+    order, size = np.argsort(values), weights.sum() + 1
+    reached = np.append(0, np.cumsum(weights[order]) / weights.sum()).clip(max=1)
+    levels = levels[:, None]
+    return np.asarray(np.diff(betainc(size * levels, size * (1 - levels), reached), axis=1) @ values[order])
+
+
+def _rising(breaks: Array) -> Array:
+    """Equal breaks are set apart, so that even a zone that holds no cell has a score for a group set to it by hand."""
+    breaks = breaks.astype(np.float32)
+    for position in range(len(breaks) - 2, -1, -1):
+        breaks[position] = min(breaks[position], np.nextafter(breaks[position + 1], np.float32(-np.inf)))
+    return breaks
