@@ -120,9 +120,10 @@ def _reading_form(study: Study, item: Item, use: roles.Use, key: str) -> None:
         if use.role == "landslides":
             choose("Field with the date or year", "date", fields, "None")
             choose("Field with 1 for a landslide and 0 for none", "label", [*fields, NO_LABEL], "Find it")
-            choose("Field that says how far off each place may be", "accuracy", [*fields, NO_ACCURACY], "Find it")
             keys["where"] = _where(now["where"], fields)
-            if item.form != "point":
+            if item.form == "point":
+                choose("Field that says how far off each place may be", "accuracy", [*fields, NO_ACCURACY], "Find it")
+            else:
                 keys["cells"] = st.radio(
                     "Cells that stand for a landslide",
                     list(_CELLS),

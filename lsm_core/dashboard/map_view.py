@@ -91,9 +91,10 @@ def _layer(study: Study, outcome: Outcome, layer: str) -> tuple[str, str, Style]
 
 def _unsearched(study: Study, outcome: Outcome) -> list[Overlay]:
     hint = "The model did not learn from this ground and was not tested on it. It may hold unrecorded landslides."
-    if not (
-        outcome.unsearched
-        and st.toggle("Hatch ground not searched", True, key="gaps", help=hint, persist_state="session")
+    # The user knows the area that they gave as surveyed. What was inferred is news to them.
+    inferred = bool({"gap_share", "access"} & outcome.metrics.get("corrections", {}).keys())
+    if not outcome.unsearched or not st.toggle(
+        "Hatch ground not searched", inferred, key=f"gaps {inferred}", help=hint, persist_state="session"
     ):
         return []
     st.html(UNSEARCHED_STYLE.legend())

@@ -67,6 +67,10 @@ class Method(ABC, Generic[OptionsType]):
     @abstractmethod
     def fit(self, samples: Samples) -> Model: ...
 
+    def fit_finally(self, samples: Samples) -> Model:
+        """The one fit that is mapped. It may spend longer on averaging out its own randomness."""
+        return self.fit(samples)
+
     def for_map(self, model: Model, breaks: Array) -> Model:
         """Apply the map's zone `breaks`, and choices made after seeing every landslide. Validation leaves these out."""
         return model

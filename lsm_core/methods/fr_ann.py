@@ -30,6 +30,8 @@ from lsm_core.schema import AnyCase
 _SAFE_SHARE = 0.8
 # Cells of each class that one network sees. Each network draws its own.
 _TRAINING_CELLS = 512
+# Ten give the same AUC as forty, but up to a tenth of the map then changes zone with the seed.
+_NETWORKS, _FINAL_NETWORKS = 10, 40
 
 
 class FrAnnOptions(ClassOptions):
@@ -47,8 +49,8 @@ class FrAnnOptions(ClassOptions):
     clusters: Annotated[int, Field(ge=1, le=50)] | None = Field(default=None, title="TwoStep clusters")
     """How many clusters TwoStep makes. Default: it chooses, up to 15."""
 
-    networks: int = Field(default=10, ge=1, le=100, title="Networks")
-    """How many networks are trained, each from its own seed. The weights are their mean."""
+    networks: Annotated[int, Field(ge=1, le=100)] | None = Field(default=None, title="Networks")
+    """How many networks are trained. The weights are their mean. Default: 40 for the map, and 10 in each fold."""
 
     keep: Annotated[int, Field(ge=1)] | None = Field(default=None, title="Keep only the top factors")
     """Rank the factors by weight, keep so many, and train again. The ranking is redone in each fold. Default: all."""
@@ -93,23 +95,29 @@ class FrAnn(Method[FrAnnOptions]):
     def __init__(self, options: FrAnnOptions, area: Table, seed: int) -> None:
         super().__init__(options, area, seed)
         self.classes = options.classes_for(area, 5 if options.as_published else 8)
-        self.clusters = (
-            cluster_terrain(area, options.clusters, self.random()) if options.non_landslides == "twostep" else None
-        )
+        # TwoStep's result depends on the order of its cells. The mended form keeps one order, whatever the seed.
+        order = self.random() if options.as_published else np.random.default_rng([0, 0])
+        self.clusters = cluster_terrain(area, options.clusters, order) if options.non_landslides == "twostep" else None
 
     def fit(self, samples: Samples) -> Model:
+        return self._fit(samples, self.options.networks or _NETWORKS)
+
+    def fit_finally(self, samples: Samples) -> Model:
+        return self._fit(samples, self.options.networks or _FINAL_NETWORKS)
+
+    def _fit(self, samples: Samples, networks: int) -> Model:
         safe, others = self._non_landslides(samples)
         rated = [self._rate(factor, samples, others) for factor in samples.factors]
         # Against the safe clusters alone, the network would learn which factor defines them, and weight that.
         against = samples.ground.rows(samples.landslide_free()) if safe and not self.options.as_published else others
-        runs = self._network_weights(rated, samples.landslides, against)
+        runs = self._network_weights(rated, samples.landslides, against, networks)
         ranking = {
             factor.name: float(weight) for factor, weight in zip(samples.factors, runs.mean(axis=0), strict=True)
         }
         if self.options.keep and self.options.keep < len(rated):
             kept = sorted(ranking, key=lambda name: -ranking[name])[: self.options.keep]
             rated = [one for one in rated if one.factor.name in kept]
-            runs = self._network_weights(rated, samples.landslides, against)
+            runs = self._network_weights(rated, samples.landslides, against, networks)
         weights = runs.mean(axis=0) if self.options.weighted else np.ones(len(rated))
         shown = others.cells[weighted_draw(others.weights, min(len(others), 2000), self.random())]
         model = FrAnnModel(
@@ -155,10 +163,9 @@ class FrAnn(Method[FrAnnOptions]):
             scores = np.log(ratings)
         return Rated(factor, classes, landslides, area_shares, ratings, scores, other_shares)
 
-    def _network_weights(self, rated: list[Rated], landslides: Cells, others: Cells) -> Array:
+    def _network_weights(self, rated: list[Rated], landslides: Cells, others: Cells, seeds: int) -> Array:
         """Shape (networks, factors). Each row sums to 1."""
-        count, seeds = _TRAINING_CELLS, self.options.networks
-        random = self.random(2)
+        count, random = _TRAINING_CELLS, self.random(2)
         drawn = [
             random.permutation(weighted_draw(cells.weights, count * seeds, random)) for cells in (landslides, others)
         ]

@@ -1,6 +1,6 @@
 """Tang et al.'s back-propagation network: one logistic hidden layer, one logistic output, and factor weights.
 
-A validated map trains sixty of these, so the loss and its L-BFGS minimiser are compiled together.
+A validated map trains ninety of these, so the loss and its L-BFGS minimiser are compiled together.
 """
 
 from __future__ import annotations

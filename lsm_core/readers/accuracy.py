@@ -26,7 +26,7 @@ _METRES_PER_DEGREE = 111_200
 # People round to these steps, times a power of ten.
 _STEPS = (1, 2, 2.5, 5)
 _ON_STEP = 0.004
-_LEAST_ROUNDED_SHARE = 0.05
+_FEWEST_ROUNDED, _LEAST_ROUNDED_SHARE = 8, 0.05
 
 
 def accuracy_field(features: Features) -> str | None:
@@ -95,7 +95,10 @@ def rounding_steps(x: Array, y: Array, crs: str | None) -> Array:
     for step in sorted(ladder):
         on_step = _is_multiple(places.real, step) & _is_multiple(places.imag, step)
         chance = max((count * (finer / step) ** 2 for finer, count in found.items()), default=0)
-        if on_step.sum() >= 2 * chance + 3 * math.sqrt(chance) + 3 and on_step[place].mean() >= _LEAST_ROUNDED_SHARE:
+        if (
+            on_step.sum() >= 2 * chance + 3 * math.sqrt(chance) + _FEWEST_ROUNDED
+            and on_step[place].mean() >= _LEAST_ROUNDED_SHARE
+        ):
             found[step] = int(on_step.sum())
             steps[on_step] = step * unit
     return np.asarray(steps[place])

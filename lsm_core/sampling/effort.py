@@ -17,7 +17,7 @@ from lsm_core.factors.stack import Stack
 from lsm_core.runtime.arrays import Array
 from lsm_core.sampling.access import Falloff, Ruler, bands_of, falls_clearly, measure_falloff
 from lsm_core.sampling.expected import Census
-from lsm_core.sampling.gaps import find_gaps, gap_step, squares_of
+from lsm_core.sampling.gaps import dispersion_of, find_gaps, gap_step, squares_of
 
 # Ground with less effort than this is shown as not searched.
 LEAST_EFFORT = 0.1
@@ -161,8 +161,10 @@ class _Inference:
             return effort
         known, census = effort.at(self.area), self.census
         rates = self.base * census.product(census.ratings(self._classes(self.placeless, known > 0), self.base * known))
-        expected = rates * census.weights.sum() / (rates @ known) * replace(effort, gaps=None).at(self.area)
-        gaps = find_gaps(census, expected, self.landslide_cells)
+        rates *= census.weights.sum() / (rates @ known)
+        # Clustering can be measured only once the gaps are roughly known.
+        dispersion = 1 if effort.gaps is None else dispersion_of(census, rates * known)
+        gaps = find_gaps(census, rates * replace(effort, gaps=None).at(self.area), self.landslide_cells, dispersion)
         return replace(effort, gaps=gaps if gaps.any() else None)
 
     def with_falloffs(self, effort: SearchEffort) -> SearchEffort:

@@ -32,6 +32,7 @@ class Census:
     grid: Grid
     cells: Array
     weights: Array
+    area_km2: float
 
     @staticmethod
     def of(grid: Grid, landslide_cells: Array, area_cells: Array, area_km2: float) -> Census:
@@ -40,6 +41,7 @@ class Census:
             grid,
             np.append(landslide_cells, area_cells),
             _bunch_weights(landslide_cells, grid, max(reach, 1.5 * grid.cell_size)),
+            area_km2,
         )
 
     def parts(self, values: Array) -> tuple[Array, Array]:

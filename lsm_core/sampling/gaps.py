@@ -19,6 +19,9 @@ _SQUARES_A_SIDE, _MARGIN = 150, 75
 _RADIUS_GROWTH, _WIDEST_RADIUS = 1.2, 150
 # How far, in mean spacings of the landslides, an empty disc reaches into searched ground before it meets one.
 _RIM_SPACINGS = 0.75
+_MEDIAN_CHI_SQUARED = 0.455
+# Clustering is measured from few blocks, and a missed gap is the worse error, so it raises the bar only so far.
+_MOST_ALLOWANCE = 1.5
 
 
 def gap_step(grid: Grid) -> int:
@@ -31,13 +34,18 @@ def squares_of(cells: Array, grid: Grid) -> tuple[Array, Array]:
     return row // gap_step(grid), column // gap_step(grid)
 
 
-def find_gaps(census: Census, expected: Array, landslide_cells: Array) -> Array:
-    """True for each square in a disc that should hold many landslides and holds none, strays apart."""
+def find_gaps(census: Census, expected: Array, landslide_cells: Array, dispersion: float = 1) -> Array:
+    """True for each square in a disc that should hold many landslides and holds none, strays apart.
+
+    `dispersion` is the variance of counts over their mean. Clustered landslides leave larger holes by chance.
+    """
     from scipy.ndimage import distance_transform_edt
 
     grid = census.grid
     coarse = grid.coarser(gap_step(grid))
-    least = max(LEAST_EXPECTED, LEAST_SHARE * census.weights.sum())
+    # The chance of no landslide in a negative binomial count is that of a Poisson count with this much less.
+    allowance = min((dispersion - 1) / math.log(dispersion), _MOST_ALLOWANCE) if dispersion > 1 else 1
+    least = max(LEAST_EXPECTED * allowance, LEAST_SHARE * census.weights.sum())
     totals, counts = np.zeros((2, coarse.height, coarse.width), np.float32)
     at_landslides, at_area = census.parts(census.cells)
     np.add.at(totals, squares_of(at_area, grid), expected)
@@ -63,6 +71,20 @@ def find_gaps(census: Census, expected: Array, landslide_cells: Array) -> Array:
     # Discs run right up to the outermost landslides. Left so, the rim of the searched ground would look crowded.
     spacing = math.sqrt(np.count_nonzero(totals[~gaps]) / census.weights.sum())
     return np.asarray(distance_transform_edt(gaps) > _RIM_SPACINGS * spacing)
+
+
+def dispersion_of(census: Census, expected: Array) -> float:
+    """How much more the counts in blocks vary than Poisson counts would. A block is about as large as the least gap."""
+    grid, (at_landslides, at_area) = census.grid, census.parts(census.cells)
+    searched = np.count_nonzero(expected) / len(expected) * census.area_km2 / grid.cell_km2
+    coarse = grid.coarser(math.ceil(math.sqrt(searched * LEAST_EXPECTED / census.weights.sum())))
+    seen, due = (
+        np.bincount(coarse.cells_at(*grid.centres(cells)), weights, coarse.size)
+        for cells, weights in ((at_landslides, census.weights), (at_area, expected))
+    )
+    full = due > LEAST_EXPECTED / 4
+    # The median, since the blocks that gaps or a stray cluster have spoilt are the very thing in question.
+    return float(np.median((seen - due)[full] ** 2 / due[full]) / _MEDIAN_CHI_SQUARED) if full.sum() > 3 else 1.0
 
 
 def _disc_sums(values: Array, radius: float) -> Iterator[tuple[float, Array]]:

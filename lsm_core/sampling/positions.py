@@ -22,8 +22,8 @@ _MOST_ERROR_CELLS, _MOST_ERROR_METRES = 3, 100
 _FEWEST_LEFT = 20
 # Two landslides rounded to a step this long can well share their coordinates.
 _SHARED_STEP = 100
-_PILE_RADII = (100, 200)
-_PILE_REPORTS, _PILE_SHARE = 10, 0.02
+# A pile has so many reports within so many metres, and at least this share of the inventory.
+_PILES, _PILE_SHARE = ((10, 40), (20, 100), (30, 200)), 0.02
 _PILE_PROBES = 1000
 
 
@@ -49,7 +49,7 @@ def usable_reports(features: Features, own_crs: str | None, spec: InventorySpec,
         records["date"] = features.column(spec.date, "date").astype(str).tolist()
     first = ~records.duplicated().to_numpy()
     features = features.keep(first, "repeat another exactly")
-    return Reports(features, _with_piles(shapes[first], features.geometry, max(grid.cell_size, steps.max(initial=0))))
+    return Reports(features, _with_piles(shapes[first], features.geometry, steps.max(initial=0)))
 
 
 def _rounding(features: Features, own_crs: str | None, grid: Grid) -> Array:
@@ -100,13 +100,12 @@ def _with_piles(spots: Array, geometry: Array, least_radius: float) -> Array:
     from scipy.spatial import KDTree
 
     rows = np.flatnonzero(shapely.get_type_id(geometry) == 0)
-    least = max(_PILE_REPORTS, _PILE_SHARE * len(geometry))
-    if len(rows) < least:
+    if len(rows) < _PILES[0][0]:
         return spots
     points = shapely.get_coordinates(geometry[rows])
     tree, spots = KDTree(points), spots.copy()
     probes = points[np.lexsort(points.T)][:: math.ceil(len(rows) / _PILE_PROBES)]
-    for radius in np.maximum(_PILE_RADII, least_radius):
+    for least, radius in np.maximum(_PILES, [_PILE_SHARE * len(geometry), least_radius]):
         inside, around = (tree.query_ball_point(probes, reach, return_length=True) for reach in (radius, 4 * radius))
         # Half of an inventory in one place is a small study area or one large slide, and not a misplaced address.
         for probe in probes[(inside >= least) & (inside >= 2 * (around - inside)) & (inside < len(geometry) / 2)]:

@@ -16,7 +16,7 @@ from lsm_core.factors.stack import Stack
 from lsm_core.factors.standing_in import codes_agree, standing_in
 from lsm_core.mapping.fitted import Fitted
 from lsm_core.mapping.zones import EQUAL_AREAS, breaks_at, breaks_holding
-from lsm_core.methods.base import Method
+from lsm_core.methods.base import Method, Model
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.sampling.samples import Drawn, Samples, constant_factors, draw_samples
@@ -61,7 +61,8 @@ class Prepared:
 
         Zones that hold shares of held-out landslides need the other folds, so `final` cuts those.
         """
-        return self._fit(samples, self._chosen(samples))
+        names = self._chosen(samples)
+        return self._zoned(self.method(names).fit(samples.only(names)), samples)
 
     def validate(self, progress: Progress = SILENT) -> HeldOut:
         return cross_validate(self.fit, self.samples, self.split, progress)
@@ -69,7 +70,7 @@ class Prepared:
     def final(self, breaks: Callable[[Fitted], Array], progress: Progress = SILENT) -> tuple[Fitted, tuple[str, ...]]:
         """The fit that draws the map, with the zone `breaks` found for it, and the factors that it uses."""
         names = self._chosen(self.samples, progress)
-        fitted = self._fit(self.samples, names)
+        fitted = self._zoned(self.method(names).fit_finally(self.samples.only(names)), self.samples)
         found = breaks(fitted)
         return Fitted(self.method(names).for_map(fitted.model, found), fitted.scale, found), names
 
@@ -98,8 +99,8 @@ class Prepared:
             else tuple(factor.name for factor in samples.factors)
         )
 
-    def _fit(self, samples: Samples, names: tuple[str, ...]) -> Fitted:
-        fitted = Fitted.of(self.method(names).fit(samples.only(names)), samples)
+    def _zoned(self, model: Model, samples: Samples) -> Fitted:
+        fitted = Fitted.of(model, samples)
         cuts = {"quantile": EQUAL_AREAS, "breaks": self.scenario.spec.zone_breaks}.get(self.scenario.zones)
         if not cuts:
             return fitted

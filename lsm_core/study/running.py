@@ -41,7 +41,7 @@ def run_scenario(study: Study, scenario: Scenario, validate: bool, index: bool, 
         study.library.plan  # noqa: B018  A study with no factors is told so first.
         prepared = prepare(study, scenario, progress.part(0, 0.3))
         fingerprint = study.fingerprint(scenario, study.corrections.sets_asked)
-        testing = progress.part(0.3, 0.6, "Testing on held-out regions")
+        testing = progress.part(0.3, 0.6, f"Fitting {scenario.method.title} without each region, to test it")
         held_out = prepared.validate(testing) if validate else prepared.validate_for_zones(testing)
         fitted, chosen = prepared.final(
             partial(prepared.zone_breaks, held_out=held_out),
