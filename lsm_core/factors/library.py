@@ -53,11 +53,19 @@ class FactorLibrary:
         self.study, self.sources, self.cache = study, sources, sources.cache
         self.specs = factor_specs(study)
         self._kinds: dict[str, Kind] = {}
+        self._sources: dict[str, Source] = {}
         self._orders: dict[str, list[Order]] = {}
 
     @cached_property
     def plan(self) -> Plan:
         return plan_grid(self.study, self.sources)
+
+    def source(self, name: str) -> Source:
+        """The file of a factor that is read from one; of several, the first."""
+        if name not in self._sources:
+            spec = self.specs[name]
+            self._sources[name] = self.sources.find(spec.path or spec.files[0], spec)
+        return self._sources[name]
 
     def title(self, name: str) -> str:
         return factor_title(name, self.specs[name], self.plan.grid.cell_size)
@@ -74,7 +82,7 @@ class FactorLibrary:
             return (
                 "circular" if spec.derive == "aspect" else "categorical" if spec.derive == "streams" else "continuous"
             )
-        source = self.sources.find(spec.path or "", spec)
+        source = self.source(name)
         if spec.kind and source.is_raster:
             return spec.kind
 
@@ -156,8 +164,7 @@ class FactorLibrary:
         return self._heights(name) if name else None
 
     def _heights(self, name: str) -> Order:
-        source = self.sources.find(self.specs[name].path or "", self.specs[name])
-        return self._aligned(source, name, "continuous", self.plan.frame)
+        return self._aligned(self.source(name), name, "continuous", self.plan.frame)
 
     def notices(self, layers: Sequence[Layer]) -> list[str]:
         """Of the grid, and of how the layers were read."""
@@ -236,7 +243,7 @@ class FactorLibrary:
                     infrared.key,
                 )
             ]
-        source, kind = self.sources.find(spec.path or "", spec), self.kind(name)
+        source, kind = self.source(name), self.kind(name)
         if source.is_raster and not spec.derive:
             return [self._aligned(source, name, kind, grid)]
         settings = spec.model_dump(include={"derive", "field", "month", "radius"})
@@ -292,7 +299,7 @@ class FactorLibrary:
     def terrain(self, spec: FactorSpec) -> Order:
         """Derived on the frame, so that ground beyond the study area counts, and then clipped."""
         parent, frame, grid, derive = spec.source or "", self.plan.frame, self.plan.grid, spec.derive or ""
-        source = self.sources.find(self.specs[parent].path or "", self.specs[parent])
+        source = self.source(parent)
         if self.kind(parent) != "continuous":
             raise UnusableDataError(
                 f"{source.name}: it holds classes, not heights, so no terrain can be derived from it. Use an elevation "

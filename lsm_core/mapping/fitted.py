@@ -46,4 +46,6 @@ class Fitted:
 
 
 def zone_totals(zones: Array, weights: Array | None = None) -> Array:
+    if weights is None:  # Several times as fast as bincount, which first widens each byte.
+        return np.array([np.count_nonzero(zones == zone) for zone in range(1, len(ZONE_NAMES) + 1)])
     return np.bincount(zones, weights, len(ZONE_NAMES) + 1)[1:]

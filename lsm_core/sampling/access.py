@@ -21,6 +21,7 @@ _LEAST_NEARNESS, _STANDARD_ERRORS = 0.6, 2.5
 _MOST_REAL_EFFECT, _KEPT_EFFECT = 25, 10
 _LANDSLIDES_A_BAND, _MOST_BANDS = 25, 16
 _MOST_CLASSES = 40
+_MOST_UNSTEADY = 1.6
 
 
 @dataclass(frozen=True)
@@ -45,24 +46,22 @@ class Ruler:
 def measured_ruler(layer: Layer, cells: Array) -> tuple[Ruler, bool] | None:
     """For a raster of distances in any unit, or of classes of distance; and whether it has classes.
 
-    None if its values do not rise steadily, as a distance does.
+    None if its values do not rise at one steady rate, as a distance does.
     """
     grid = layer.grid
-    cells = cells[(cells % grid.width < grid.width - 1) & (cells < grid.size - grid.width)]
-    here, east, south = (layer.take(cells + offset).astype(float) for offset in (0, 1, grid.width))
-    known = ~np.isnan(here + east + south)
-    here, east, south = here[known], east[known], south[known]
+    here, east, south = _with_neighbours(layer, cells, 1)
     levels, sizes = np.unique(here, return_counts=True)
     if len(levels) < 3:
         return None
     if len(levels) > _MOST_CLASSES:
-        steepness = np.hypot((east - here) / grid.cell_width, (south - here) / grid.cell_height)
-        low, middle, high = np.quantile(steepness[steepness > 0], [0.25, 0.5, 0.75]) if steepness.any() else (0, 0, 1)
-        # The mean holds also for a coarse raster that was copied to finer cells in steps.
-        unit = middle if high < 2 * low and (steepness > 0).mean() > 0.5 else steepness.mean()
-        return (
-            (Ruler([float(levels[0]), float(levels[-1])], [0, float(np.ptp(levels) / unit)]), False) if unit else None
-        )
+        # A raster that was copied from larger cells is steady only over several.
+        for steps in (1, 4, 16):
+            here, east, south = _with_neighbours(layer, cells, steps)
+            rates = np.hypot((east - here) / grid.cell_width, (south - here) / grid.cell_height) / steps
+            low, middle, high = np.quantile(rates, [0.25, 0.5, 0.75]) if len(rates) else (0, 0, 0)
+            if high < _MOST_UNSTEADY * low:
+                return Ruler([float(levels[0]), float(levels[-1])], [0, float(np.ptp(levels) / middle)]), False
+        return None
     # A band is as wide as its area divided by the length of its edges. Steps on a grid overstate a length by 4 / π.
     crossings = [sum(((here <= level) != (other <= level)).sum() for other in (east, south)) for level in levels[:-1]]
     edges = np.maximum(crossings, 1) * math.pi / 4 / grid.cell_size
@@ -72,6 +71,14 @@ def measured_ruler(layer: Layer, cells: Array) -> tuple[Ruler, bool] | None:
     metres = (np.cumsum(widths[::step]) - widths[::step] / 2)[::step]
     metres[0 if step == 1 else -1] = 0
     return Ruler(levels.tolist(), metres.tolist()), True
+
+
+def _with_neighbours(layer: Layer, cells: Array, steps: int) -> Array:
+    """Rows of the values at the cells, `steps` to their east and `steps` to their south, where all three are known."""
+    grid = layer.grid
+    cells = cells[(cells % grid.width < grid.width - steps) & (cells < grid.size - steps * grid.width)]
+    values = np.array([layer.take(cells + offset) for offset in (0, steps, steps * grid.width)], float)
+    return np.asarray(values[:, ~np.isnan(values).any(axis=0)])
 
 
 @dataclass(frozen=True)

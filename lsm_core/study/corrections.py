@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Collection, Iterable, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -17,8 +17,8 @@ from lsm_core.factors.library import FactorLibrary
 from lsm_core.factors.sea import sea_notice
 from lsm_core.factors.stack import Stack, has_data
 from lsm_core.factors.table import Factor
+from lsm_core.readers.sources import Source
 from lsm_core.runtime.arrays import Array
-from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.sampling.access import Falloff, Ruler, measured_ruler
 from lsm_core.sampling.effort import Access, Explanation, SearchEffort, infer_effort
 from lsm_core.sampling.expected import Census
@@ -42,23 +42,34 @@ class Corrections:
 
     library: FactorLibrary
     inventory: InventorySpec
+    _leaks: dict[str, Leak | None] = field(default_factory=dict)
 
     def leaks(self, names: Iterable[str]) -> dict[str, Leak]:
         """Those of the factors that were made from the inventory, each with the sign that gave it away."""
         return {name: leak for name in names if (leak := self._leak(name))}
 
     def _leak(self, name: str) -> Leak | None:
+        if name not in self._leaks:
+            self._leaks[name] = self._find_leak(name)
+        return self._leaks[name]
+
+    @cached_property
+    def _outlines(self) -> tuple[InventorySpec, Source, str]:
+        """The inventory with every cell of each landslide: its settings, its file and its key."""
+        whole = self.inventory.model_copy(update={"cells": "all"})
+        return whole, self.library.sources.find(whole.path, whole), inventory_key(self.library, whole)
+
+    def _find_leak(self, name: str) -> Leak | None:
         library, spec = self.library, self.library.specs[name]
         if spec.source or name == library.plan.elevation:
             return None
-        source, own = library.sources.find(spec.path or spec.files[0], spec), self.inventory
-        inventory = library.sources.find(own.path, own)
+        source, (whole, inventory, outlines_key) = library.source(name), self._outlines
         is_other_part = any(
             mine and theirs and mine != theirs
             for mine, theirs in (
                 (source.reading.layer, inventory.reading.layer),
                 (source.reading.band, inventory.reading.band),
-                (spec.where, own.where),
+                (spec.where, whole.where),
                 (spec.red, True),
             )
         )
@@ -66,21 +77,19 @@ class Corrections:
             return "same_file"
         if spec.independent:
             return None
-        whole = own.model_copy(update={"cells": "all"})
 
         def search(_: Path) -> dict[str, Any]:
             if source.is_raster and is_ours(source.datasets[0], ".tif"):
                 return {"leak": "our_map"}
             return {"leak": find_leak(library.layers(name)[0], load_landslides(library, whole))}
 
-        key = key_of("leak", library.orders(name)[0].key, inventory_key(library, whole))
+        key = key_of("leak", library.orders(name)[0].key, outlines_key)
         leak: Leak | None = library.cache.entry(key, search).facts["leak"]
         # On a narrow cliff beside a plain, slope itself peaks at the landslides.
         return None if leak == "fitted_map" and name == library.slope_factor() else leak
 
-    def stack(self, names: Sequence[str], progress: Progress = SILENT) -> Stack:
+    def clipped(self, stack: Stack) -> Stack:
         """The factors as models see them: a corrected distance says no more than how near a cell is beside a road."""
-        stack = self.library.stack(names, progress)
         bounds = {
             access.name: access.ruler.bounds(access.is_classed)
             for access in self.effort.access
@@ -112,7 +121,7 @@ class Corrections:
             with contextlib.suppress(InputError):
                 factors.append([name, library.specs[name].independent, [order.key for order in library.orders(name)]])
         settings = inventory.complete, library.study.map_sea, self._access_names
-        return key_of(inventory_key(library, inventory), outlines, factors, settings)
+        return key_of(self._outlines[2], inventory.cells, outlines, factors, settings)
 
     @property
     def _access_names(self) -> list[str]:
@@ -221,3 +230,5 @@ class Corrections:
                 yield Access(name, layer, _METRES)
             elif measured := measured_ruler(layer, area):
                 yield Access(name, layer, *measured)
+            elif self.library.specs[name].access:
+                yield Access(name, layer, _METRES)

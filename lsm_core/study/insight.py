@@ -105,7 +105,7 @@ class Insight:
         def spread(table: Table) -> Array:
             return np.asarray(np.ptp([fitted.susceptibility(table) for fitted in self.refits.values()], axis=0))
 
-        stack = self.refit.prepared.map_stack([factor.name for factor in self.refit.prepared.stack.factors])
+        stack = self.refit.prepared.map_stack(self.refit.prepared.names)
         return self.refit.layer("uncertainty", Recipe(stack.blocks_of(spread)), progress)
 
     def outside(self, progress: Progress = SILENT) -> Layer:

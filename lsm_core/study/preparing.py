@@ -38,6 +38,10 @@ class Prepared:
     def samples(self) -> Samples:
         return self.drawn.samples
 
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(factor.name for factor in self.stack.factors)
+
     @cached_property
     def split(self) -> Split:
         return Split.spatial(self.study.regions, self.samples)
@@ -93,11 +97,7 @@ class Prepared:
         return None
 
     def _chosen(self, samples: Samples, progress: Progress = SILENT) -> tuple[str, ...]:
-        return (
-            self.search(samples, progress).recommended
-            if self.scenario.spec.search
-            else tuple(factor.name for factor in samples.factors)
-        )
+        return self.search(samples, progress).recommended if self.scenario.spec.search else self.names
 
     def _zoned(self, model: Model, samples: Samples) -> Fitted:
         fitted = Fitted.of(model, samples)
@@ -109,7 +109,7 @@ class Prepared:
     def map_stack(self, names: Sequence[str]) -> Stack:
         """The layers to map, each under the name that the model knows it by."""
         library, swaps = self.study.library, self.scenario.spec.map_with
-        fitted = self.study.corrections.stack(names)
+        fitted = self.stack if names == self.names else self.study.corrections.clipped(library.stack(names))
         if not swaps:
             return fitted
         stack = library.swapped(swaps).stack(names)
@@ -122,14 +122,14 @@ def prepare(study: Study, scenario: Scenario, progress: Progress = SILENT) -> Pr
     library, corrections, seed = study.library, study.corrections, study.spec.validation.seed
     progress.part(0, 0, "Reading the landslides")
     landslides = study.landslides
-    library.stack(scenario.factors, progress.part(0.05, 0.8))
+    stack = library.stack(scenario.factors, progress.part(0.05, 0.8))
     progress.part(0.8, 0.9, "Checking the inventory")
     leaks, notices = corrections.leaks(scenario.factors), corrections.notices(scenario.factors)
     if not (names := [name for name in scenario.factors if name not in leaks]):
         raise UnusableDataError(
             f"{' '.join(notices[: len(leaks)])} No factor is left. Add others, such as an elevation model."
         )
-    stack = corrections.stack(names)
+    stack = corrections.clipped(library.stack(names) if leaks else stack)
     progress.part(0.9, 1, "Sampling the ground")
     drawn = draw_samples(stack, landslides, corrections.effort, seed)
     if constant := constant_factors(drawn):
@@ -145,7 +145,7 @@ def prepare(study: Study, scenario: Scenario, progress: Progress = SILENT) -> Pr
                 "check its file and its nodata."
             )
         notices.append(f"Left out, being constant here: {', '.join(map(library.title, constant))}.")
-        stack = corrections.stack([name for name in names if name not in constant])
+        stack = corrections.clipped(library.stack([name for name in names if name not in constant]))
         drawn = draw_samples(stack, landslides, corrections.effort, seed)
     notices += library.notices((*stack.layers, *stack.masks, *corrections.surveyed))
     return Prepared(study, scenario, stack, drawn, list(dict.fromkeys([*notices, *landslides.notices, *drawn.notices])))
