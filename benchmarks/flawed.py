@@ -159,12 +159,11 @@ def complete(scratch):
                 name,
                 on.metrics["surveyed_share"],
                 found.get("gap_share", 0.0),
-                ", ".join(found.get("access", ["no"])),
+                "yes" if "access" in found else "no",
                 off.auc,
                 on.auc,
             ]
         )
-        print(name, on.details["account"], *on.metrics["notices"], sep="\n  ", file=sys.stderr)
     return table(["Site", "`surveyed_share`", "In gaps", "Road rule", "AUC, not corrected", "AUC, default"], rows)
 
 

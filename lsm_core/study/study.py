@@ -182,7 +182,7 @@ class Study:
         ]
         keys: list[object] = [order.key for order in orders]
         keys += [library.specs[name].breaks for name in scenario.factors if isinstance(scenario.options, ClassOptions)]
-        keys += [library.specs[name].model_dump(include={"independent", "classes"}) for name in names]
+        keys += [library.specs[name].model_dump(include={"independent", "classes", "height_unit"}) for name in names]
         corrections = self.corrections.key(sets)
         return key_of(keys, scenario.factors, corrections, settings, self.spec.validation.plain())
 
