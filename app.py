@@ -2,8 +2,9 @@
 
 import streamlit as st
 
-from lsm_core.dashboard.server import server_settings
 from lsm_core.dashboard.shell import show_pages
+from lsm_core.dashboard.widgets.session import show_script_error
+from lsm_core.server.lifecycle import server_settings
 
 PAGES = [
     ("pages/start.py", "Start", "home"),
@@ -23,4 +24,4 @@ def main() -> None:
     show_pages(PAGES)
 
 
-app = st.App(main, **server_settings())
+app = st.App(main, on_script_error=show_script_error, **server_settings())

@@ -11,7 +11,7 @@ from playwright.sync_api import sync_playwright
 from sites import ROOT, markdown
 from timing import seconds
 
-from lsm_core.methods.registry import METHODS
+from lsm_core.methods.registry import BUILT_IN
 
 sys.path.insert(0, str(ROOT / "tests/browser"))
 from driving import Dashboard, serving
@@ -42,10 +42,10 @@ def _text(page, text):
 def _run_time(dashboard, method):
     dashboard.go("Model")
     if method in PAPERS:
-        dashboard.tick(METHODS[method].title)
+        dashboard.tick(BUILT_IN[method].title)
     else:
         dashboard.tick("Another method")
-        dashboard.choose("Other method", METHODS[method].title)
+        dashboard.choose("Other method", BUILT_IN[method].title)
     dashboard.type("Scenario name", f"Timed {time.time():.0f}")
     button = dashboard.page.locator("button").filter(has=dashboard.page.get_by_text("Run", exact=True))
     took = seconds(lambda: (button.click(), _wait_for_tiles(dashboard.page)), 1)
@@ -76,12 +76,12 @@ def _dashboard(browser, folder, home):
 
 def method_times(folder, home):
     with _browser() as browser, _dashboard(browser, folder, home) as dashboard:
-        return {method: _run_time(dashboard, method) for method in METHODS}
+        return {method: _run_time(dashboard, method) for method in BUILT_IN}
 
 
 def _study_times(dashboard):
     page = dashboard.page
-    times = {f"Run to a drawn {METHODS[method].title} map": _run_time(dashboard, method) for method in PAPERS}
+    times = {f"Run to a drawn {BUILT_IN[method].title} map": _run_time(dashboard, method) for method in PAPERS}
     times["A new screen of tiles"] = seconds(
         lambda: (dashboard.in_map("() => { window.map.zoomIn(1, {animate: false}) }"), _wait_for_tiles(page))
     )

@@ -14,16 +14,16 @@ from lsm_core.evaluation.cross_validation import Split, cross_validate
 from lsm_core.evaluation.search import search_subsets
 from lsm_core.factors.grid import Grid
 from lsm_core.factors.table import Factor, Table
-from lsm_core.mapping.fitted import Fitted
+from lsm_core.mapping.predictor import Predictor
 from lsm_core.mapping.scale import share_below
-from lsm_core.methods.registry import METHODS
+from lsm_core.methods.registry import BUILT_IN
 from lsm_core.runtime.progress import SILENT
-from lsm_core.sampling.folds import make_regions
+from lsm_core.sampling.folds import make_folds
 from lsm_core.sampling.landslides import Landslides
-from lsm_core.sampling.samples import Cells, Samples
+from lsm_core.sampling.samples import Samples, SampleSet
 
 GRID = Grid(None, 0, 0, 30, 30, 150, 150)
-GROUND = 6000
+BACKGROUND = 6000
 
 
 class World:
@@ -37,23 +37,25 @@ class World:
         )
         self.rate = np.exp(signal * (self.table.values[0] + self.table.values[1]).astype(float))
         clustered = self.rate * np.exp(self.field(3))
-        cells, ground = (
+        cells, background = (
             np.sort(random.choice(GRID.size, landslides, p=clustered / clustered.sum())),
-            random.permutation(GRID.size)[:GROUND],
+            random.permutation(GRID.size)[:BACKGROUND],
         )
-        self.samples = Samples(*(Cells.plain(self.table.rows(part), part) for part in (cells, ground, cells[:0])), 1.0)
-        self.regions = make_regions(Landslides("", np.arange(landslides), cells, *[None] * 7), GRID, 5, seed)
-        self.split = Split.spatial(self.regions, self.samples)
+        self.samples = Samples(
+            *(SampleSet.of_cells(self.table.rows(part), part, GRID) for part in (cells, background, cells[:0]))
+        )
+        self.spatial_folds = make_folds(Landslides("", np.arange(landslides), cells, *[None] * 7), GRID, 5, seed)
+        self.split = Split.spatial(self.spatial_folds, self.samples)
 
     def field(self, smoothness):
         values = gaussian_filter(self.random.normal(size=(GRID.height, GRID.width)), smoothness, mode="wrap").ravel()
         return (values / values.std()).astype("float32")
 
     def method(self, names):
-        return METHODS["fr"](METHODS["fr"].options_type(), self.samples.ground.table.only(names), 0)
+        return BUILT_IN["fr"](BUILT_IN["fr"].options_type(), self.samples.background.table.only(names), 0)
 
     def fit(self, names):
-        return lambda part: Fitted.of(self.method(names).fit(part.only(names)), part)
+        return lambda part: Predictor.of(self.method(names).fit(part.only(names)), part)
 
     def validate(self, *names):
         return cross_validate(self.fit(names), self.samples, self.split)
@@ -63,7 +65,7 @@ def interval_covers(seed, landslides=300):
     world = World(seed, landslides)
     tested = world.validate("first", "second")
     # The patchy influence is independent of the factors, so on average fresh landslides follow the rate alone.
-    folds, truths = world.regions.blocks_of_cells(np.arange(GRID.size)) // 6, []
+    folds, truths = world.spatial_folds.folds_at(*GRID.centres(np.arange(GRID.size))), []
     for fold in range(5):
         scores = world.fit(("first", "second"))(world.split.without(fold, world.samples)).model.score(
             world.table.rows(folds == fold)
@@ -83,7 +85,7 @@ def search_over_noise(seed):
     world = World(seed, signal=0)
 
     def search(part):
-        return search_subsets(world.method, part, world.regions, "all", SILENT)
+        return search_subsets(world.method, part, world.spatial_folds, "all", SILENT)
 
     tested = cross_validate(lambda part: world.fit(search(part).recommended)(part), world.samples, world.split)
     return tested.roc.auc, max(search(world.samples).aucs.values())

@@ -20,8 +20,8 @@ from scipy.stats import rankdata
 from sites import DATA, markdown
 
 import lsm_core
-from lsm_core.drafting.intake import initialise
 from lsm_core.storage.workspace import Workspace, copy_example
+from lsm_core.study_setup.intake import initialise
 
 FOLDERS = {
     "Ecuador": "ecuador",
@@ -84,7 +84,7 @@ def sides(scratch):
     for name in ("Ecuador", "Balakot", "Auckland"):
         folder, document = as_initialised(name, scratch)
         study = lsm_core.open_study(folder)
-        grid, cells, found = study.library.plan.grid, study.landslides.middle_cells, []
+        grid, cells, found = study.grid, study.landslides.middle_cells, []
         for position in np.indices((grid.height, grid.width)):
             for given in (before := position < np.median(position.ravel()[cells]), ~before):
                 inventory = write_points(folder, grid, cells[given.ravel()[cells]])
@@ -99,7 +99,7 @@ def sides(scratch):
 
 def made_up_roads(study, seed, follows_terrain):
     """No site has a road layer, so eight random places are joined: straight, or by the least steep way."""
-    grid, heights, random = study.library.plan.grid, study.factor("elevation"), np.random.default_rng(seed)
+    grid, heights, random = study.grid, study.factor("elevation"), np.random.default_rng(seed)
     step = max(1, grid.width // 150)
     coarse, heights = grid.coarser(step), heights[::step, ::step]
     ends = random.choice(np.flatnonzero(~heights.mask), 8)
@@ -123,7 +123,7 @@ def roads(scratch):
         folder, document = as_initialised(name, scratch)
         document["factors"]["roads"] = {"path": "roads.gpkg", "derive": "distance"}
         study = lsm_core.open_study(folder)
-        grid, cells, found = study.library.plan.grid, study.landslides.middle_cells, []
+        grid, cells, found = study.grid, study.landslides.middle_cells, []
         # Where the whole inventory has gaps, an empty place says nothing against a map.
         searched = ~study.corrections.effort.is_unsearched(grid.whole)
         for seed in range(6):

@@ -22,7 +22,7 @@ def made_from(landslides, factors, random):
     marks, counts, most = np.zeros((3, *shape), "float32")
     marks.flat[landslides.cells] = 1
     np.add.at(counts.ravel(), landslides.middle_cells, 1)
-    most.flat[landslides.cells[(random.random(len(landslides.reports)) < 0.7)[landslides.owners]]] = 1
+    most.flat[landslides.cells[(random.random(len(landslides.reports)) < 0.7)[landslides.landslide_ids]]] = 1
     distance = ndimage.distance_transform_edt(marks == 0)
     yield from (("A copy, whole or of 70%", layer) for layer in (marks, most))
     for layer in (
@@ -57,7 +57,7 @@ def main(scratch):
         for kind, values in (*real, *made_from(landslides, factors[:8], np.random.default_rng(0))):
             np.where(np.isnan(factors[0]), np.nan, values).astype("float32").tofile(scratch / "values")
             tried[kind] += 1
-            found[kind] += bool(find_leak(Layer("", scratch / "values", study.library.plan.grid, {}), landslides))
+            found[kind] += bool(find_leak(Layer("", scratch / "values", study.grid, {}), landslides))
     print(markdown(["Factor", "Left out"], [[kind, f"{found[kind]} of {tried[kind]}"] for kind in tried]))
 
 

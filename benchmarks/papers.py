@@ -10,32 +10,29 @@ from sites import DATA, ROOT, markdown, real_sites
 from sklearn.metrics import adjusted_rand_score
 
 from lsm_core.clustering import CAAQD, Chameleon
-from lsm_core.drafting.scenarios import ladder_sizes
 from lsm_core.evaluation.comparison import paired_difference
-from lsm_core.methods.registry import METHODS
-from lsm_core.schema import ScenarioSpec
-from lsm_core.study.experiments import scenario_learning_curve, validate
+from lsm_core.methods.registry import BUILT_IN
+from lsm_core.study_setup.scenarios import ladder_sizes
 
-FORMS = {"mended": {}, "published": {"as_published": True}}
+FORMS = {"improved": {}, "published": {"as_published": True}}
 CLUSTERING, CLASSIFIERS = ("ca-aqd", "chameleon"), ("dtu", "nbu", "svm", "ann", "random-forest")
 REPEATS = 2
 
 INTRODUCTION = Path(__file__).with_name("papers_introduction.md").read_text(encoding="utf-8")
 
 
+def settings(study, method, options):
+    return {"method": method, "factors": study.scenario().factors, "options": options}
+
+
 class Trials:
     def __init__(self, folder):
         self.sites, self.tested = real_sites(folder), {}
 
-    def scenario(self, site, method, options):
-        return self.sites[site].checked_scenario(
-            "trial", ScenarioSpec(method=method, factors=self.sites[site].scenario().factors, options=options)
-        )
-
     def test(self, site, method, **options):
         key = site, method, str(sorted(options.items()))
         if key not in self.tested:
-            self.tested[key] = validate(self.sites[site], self.scenario(site, method, options))
+            self.tested[key] = self.sites[site].run(**settings(self.sites[site], method, options)).held_out
             print(*key, f"{self.tested[key].roc.auc:.3f}", flush=True)
         return self.tested[key]
 
@@ -97,19 +94,20 @@ def tang(trials):
 def mao(trials):
     names = ("ca-aqd", "chameleon", "kpso")
     rows = [
-        trials.aucs(f"{METHODS[name].title}, {form}", name, **keys) for form, keys in FORMS.items() for name in names
+        trials.aucs(f"{BUILT_IN[name].title}, {form}", name, **keys) for form, keys in FORMS.items() for name in names
     ]
     rows += [
-        trials.aucs(f"{METHODS[name].title}, mended, Poisson prior alone", name, density="prior") for name in names[:2]
+        trials.aucs(f"{BUILT_IN[name].title}, improved, Poisson prior alone", name, density="prior")
+        for name in names[:2]
     ]
     pairs = [
-        (f"{METHODS[one].title} minus {METHODS[other].title}, {form}", (one, keys), (other, keys))
+        (f"{BUILT_IN[one].title} minus {BUILT_IN[other].title}, {form}", (one, keys), (other, keys))
         for form, keys in FORMS.items()
         for one, other in (names[:2], names[1:])
     ]
     yield (
         f"## CA-AQD beats Chameleon, which beats KPSO (Mao et al.)\n\n{markdown(['Method', *trials.sites], rows)}\n"
-        "The prior alone ignores each group's own landslides. It shows how much of the mended map comes from "
+        "The prior alone ignores each group's own landslides. It shows how much of the improved map comes from "
         f"the smooth model.\n\n{trials.claim(pairs)}"
     )
     forms = [(name, form, keys) for name in CLUSTERING for form, keys in FORMS.items()] + [
@@ -117,15 +115,13 @@ def mao(trials):
     ]
     rows, losses = [], {}
     for name, form, keys in forms:
+        options = keys | ({"trees": 100} if name == "random-forest" else {})
         curves = [
-            scenario_learning_curve(
-                study, trials.scenario(site, name, keys | ({"trees": 100} if name == "random-forest" else {})), REPEATS
-            )
-            for site, study in trials.sites.items()
+            study.learning_curve(repeats=REPEATS, **settings(study, name, options)) for study in trials.sites.values()
         ]
-        ends = [curve.values["AUC"].mean(axis=1)[[0, -1]] for curve in curves]
+        ends = [curve.groupby("training_share").auc.mean().iloc[[0, -1]] for curve in curves]
         rows.append(
-            [", ".join(filter(None, (METHODS[name].title, form))), *(f"{few:.3f} → {many:.3f}" for few, many in ends)]
+            [", ".join(filter(None, (BUILT_IN[name].title, form))), *(f"{few:.3f} → {many:.3f}" for few, many in ends)]
         )
         losses.setdefault(form or "classifiers", []).extend(many - few for few, many in ends)
         print(rows[-1], flush=True)
@@ -134,14 +130,14 @@ def mao(trials):
         "## Clustering needs fewer landslides than classifiers (Mao et al.)\n\nAUC with 20% and then 80% of the "
         f"landslides, on a random split as in the paper; mean of {REPEATS} repeats. The forest has 100 trees here.\n\n"
         f"{markdown(['Method', *trials.sites], rows)}\nGoing from 80% down to 20% costs on average "
-        f"{mean['published']:.3f} for the published clustering, {mean['mended']:.3f} for the mended, and "
+        f"{mean['published']:.3f} for the published clustering, {mean['improved']:.3f} for the improved, and "
         f"{mean['classifiers']:.3f} for the classifiers. The claim needs the clustering's loss to be the "
         "smaller. Only the grouping is unsupervised: each group's density still comes from the landslides.\n"
     )
 
 
 def every_method(trials):
-    rows = [trials.aucs(method.title, name) for name, method in METHODS.items()]
+    rows = [trials.aucs(method.title, name) for name, method in BUILT_IN.items()]
     yield f"## Every method, with its defaults\n\n{markdown(['Method', *trials.sites], rows)}"
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import tomlkit
 
 import lsm_core
-from lsm_core.methods.registry import METHODS
+from lsm_core.methods.registry import BUILT_IN
 from lsm_core.storage.workspace import copy_example
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -19,7 +19,7 @@ def markdown(header, rows):
 
 def _write(folder, document):
     folder.mkdir(parents=True, exist_ok=True)
-    document.setdefault("scenarios", {method: {"method": method} for method in METHODS})
+    document.setdefault("scenarios", {method: {"method": method} for method in BUILT_IN})
     (folder / "study.toml").write_text(tomlkit.dumps(document), encoding="utf-8")
     return lsm_core.open_study(folder)
 

@@ -20,7 +20,7 @@ from sites import DATA, balakot, ecuador, markdown, raigad
 from timing import command, run_command
 
 import lsm_core
-from lsm_core.methods.registry import METHODS
+from lsm_core.methods.registry import BUILT_IN
 
 
 def large(scratch, sizes, methods, compress=False):
@@ -55,15 +55,17 @@ def large(scratch, sizes, methods, compress=False):
 def main(scratch, sections):
     home = scratch / "home"
     os.environ["LSM_HOME"] = str(home)
-    mao = lsm_core.open_study(make_study(scratch / "mao/study", MAO_SHAPE, MAO_CELLS, 1081, METHODS))
-    crowded = lsm_core.open_study(make_study(scratch / "crowded/study", MAO_SHAPE, MAO_CELLS, 100_000, METHODS, seed=1))
+    mao = lsm_core.open_study(make_study(scratch / "mao/study", MAO_SHAPE, MAO_CELLS, 1081, BUILT_IN))
+    crowded = lsm_core.open_study(
+        make_study(scratch / "crowded/study", MAO_SHAPE, MAO_CELLS, 100_000, BUILT_IN, seed=1)
+    )
     real = {
         site.__name__.title(): site(scratch / site.__name__ / "study")
         for site in (ecuador, balakot, raigad)
         if DATA.is_dir()
     }
     grids = {"5.67M": mao, "5.67M, 100,000 polygons": crowded}
-    steps.step_times(lsm_core.open_study(make_study(scratch / "warm/study", (300, 300), 90_000, 200, METHODS, seed=2)))
+    steps.step_times(lsm_core.open_study(make_study(scratch / "warm/study", (300, 300), 90_000, 200, BUILT_IN, seed=2)))
     tables = {
         "steps": lambda: steps.step_table(real | grids),
         "targets": lambda: (

@@ -13,12 +13,11 @@ from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE
 from lsm_core.figures.tiles import RasterTiles
 from lsm_core.figures.web_map import corners_of
 from lsm_core.mapping.scoring import write_maps
-from lsm_core.methods.registry import METHODS
+from lsm_core.methods.registry import BUILT_IN
 from lsm_core.runtime.progress import SILENT
 from lsm_core.runtime.threads import map_in_order, working
 from lsm_core.schema import ScenarioSpec
-from lsm_core.study.experiments import run_search, validate
-from lsm_core.study.preparing import prepare
+from lsm_core.study.training import prepare
 
 
 def step_times(study):
@@ -37,12 +36,10 @@ def step_times(study):
         )
     with working(SILENT):
         times["Sample and fit"] = once(lambda: prepare(study, scenario).final(lambda fitted: fitted.breaks))
-        prepared = prepare(study, scenario)
-        fitted, stack = prepared.fit(prepared.samples), prepared.stack
-        times["Validate"] = once(partial(validate, study, scenario))
-        times["Forward search with `fr`"] = once(
-            partial(run_search, study, study.checked_scenario("search", ScenarioSpec(method="fr", search="forward")))
-        )
+        trainer = prepare(study, scenario)
+        fitted, stack = trainer.fit(trainer.samples), trainer.stack
+        times["Validate"] = once(lambda: prepare(study, scenario).validate())
+        times["Forward search with `fr`"] = once(study.search)
         times["Score"] = once(
             lambda: sum(
                 1 for _ in map_in_order(lambda window: stack.computed(fitted.model.score, window), stack.grid.blocks())
@@ -74,7 +71,7 @@ def method_table(studies, in_browser):
     for study in studies.values():
         study.run("fr", validate=False)
     rows = []
-    for name in METHODS:
+    for name in BUILT_IN:
         studies["Ecuador" if "Ecuador" in studies else "5.67M"].run(name)  # Imports and compiles.
         python = seconds(partial(studies["5.67M"].run, name), 1)
         commands = [run_command(study.file.parent, name)[0] for study in studies.values()]

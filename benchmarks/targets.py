@@ -24,7 +24,7 @@ from lsm_core.methods.svm import fit_svm
 from lsm_core.methods.training import Training, standard_design
 from lsm_core.methods.trees import Trees
 from lsm_core.runtime.threads import chunks, map_in_order, thread_count
-from lsm_core.study.preparing import prepare
+from lsm_core.study.training import prepare
 
 
 def read_files(folder):
@@ -113,12 +113,12 @@ def pyspatialml(python, model, cells, folder):
 def scoring(folder):
     """Both sides score the same cells with the same fitted model, a block at a time on all threads."""
     study = lsm_core.open_study(folder)
-    prepared = prepare(study, study.scenario("fr"))
+    trainer = prepare(study, study.scenario("fr"))
     design, training = (
-        standard_design(prepared.drawn.area),
-        Training.draw(prepared.samples, np.random.default_rng(0), 1000),
+        standard_design(trainer.drawn.area),
+        Training.draw(trainer.samples, np.random.default_rng(0), 1000),
     )
-    columns, cells = design(training.table), design(prepared.stack.read((slice(0, 200), slice(0, 2700)))[0])
+    columns, cells = design(training.table), design(trainer.stack.read((slice(0, 200), slice(0, 2700)))[0])
     forest = RandomForestClassifier(100, random_state=0).fit(columns.T, training.targets)
     boosted = GradientBoostingClassifier(n_estimators=200, max_depth=4, init="zero", random_state=0).fit(
         columns.T, training.targets

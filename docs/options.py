@@ -3,8 +3,7 @@
 import json
 from pathlib import Path
 
-from lsm_core.methods.base import option_schemas
-from lsm_core.methods.registry import METHODS
+from lsm_core.methods.registry import BUILT_IN
 
 HEADING = "## Options\n"
 
@@ -15,7 +14,7 @@ def page_of(name):
 
 def with_options(name):
     rows = []
-    for option, schema in option_schemas(METHODS[name].options_type).items():
+    for option, schema in BUILT_IN[name].options_type.schemas().items():
         default = "" if schema["default"] in (None, {}) else f"`{json.dumps(schema['default'])}`"
         choices = f" One of {', '.join(f'`{choice}`' for choice in schema['enum'])}." if "enum" in schema else ""
         rows.append(f"| `{option}` | {default} | {schema['description']}{choices} |\n")
@@ -24,5 +23,5 @@ def with_options(name):
 
 
 if __name__ == "__main__":
-    for method in METHODS:
+    for method in BUILT_IN:
         page_of(method).write_text(with_options(method), encoding="utf-8")

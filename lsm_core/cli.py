@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import json
+import math
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,11 +15,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import lsm_core
-from lsm_core.errors import InputError, explain
+from lsm_core.errors import InputError, UnmatchedClassesError, as_input_error
 from lsm_core.runtime.progress import Progress
 
 if TYPE_CHECKING:
-    from lsm_core.storage.results import Result
+    from lsm_core.study import Result, Study
 
 commands = typer.Typer(
     help="Landslide susceptibility mapping.",
@@ -25,6 +28,8 @@ commands = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+# In a log, progress gets a line only after so much work and so much time.
+_LOGGED_STEP, _LOGGED_SECONDS = 0.2, 3
 StudyArgument = Annotated[Path, typer.Argument(help="A study.toml, or its folder.", show_default=False)]
 
 
@@ -39,7 +44,7 @@ def app(
     prefix: Annotated[str | None, typer.Option(help="Serve under this path, such as /landslides.")] = None,
 ) -> None:
     """Start the dashboard."""
-    from lsm_core.dashboard.launch import launch
+    from lsm_core.server.launch import launch
 
     launch(study, port, serve, address, prefix)
 
@@ -59,11 +64,11 @@ def run(
     for name in [opened.scenario(scenario).name] if scenario else opened.scenarios:
         with _progress_bar(name) as progress:
             result = opened.run(name, validation, index=index, scheduler=scheduler, progress=progress)
-        for notice in (result.details["account"], *result.metrics["notices"]):
+        for notice in (result.details.account, *map(str, result.notices)):
             if notice not in said:
                 typer.echo(notice, err=True)
                 said.add(notice)
-        typer.echo(f"{name}: {_summary(result)} -> {result.save(out / name)}")
+        typer.echo(f"{name}: {result.headline} -> {result.save(out / name)}")
 
 
 @commands.command()
@@ -72,21 +77,18 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Say how a file is read."""
-    from lsm_core.drafting import inspection
-    from lsm_core.readers.sources import Sources
-    from lsm_core.storage.workspace import Workspace
+    from lsm_core.study_setup import inspection
 
-    cache = Workspace.default().cache
-    facts = inspection.inspect(Sources(Path.cwd(), cache).find(file.as_posix()), cache)
+    facts = inspection.inspect_file(file)
     typer.echo(json.dumps(facts, indent=1) if as_json else inspection.report(facts))
 
 
 @commands.command()
 def init(folder: Annotated[Path, typer.Argument(help="A folder of data files.", show_default=False)]) -> None:
     """Write a study.toml for a folder of files."""
-    from lsm_core.drafting.intake import initialise
-    from lsm_core.drafting.review import draft_report
     from lsm_core.storage.workspace import Workspace
+    from lsm_core.study_setup.intake import initialise
+    from lsm_core.study_setup.review import draft_report
 
     items = initialise(folder.resolve(), Workspace.default())
     typer.echo(draft_report(lsm_core.open_study(folder), items))
@@ -105,19 +107,48 @@ def sample(folder: Annotated[Path, typer.Argument(help="A new or empty folder.",
 @commands.command()
 def report(study: StudyArgument, out: Annotated[Path, typer.Option(help="The HTML file to write.")]) -> None:
     """Write the report. Scenarios with no current, validated result are run first."""
-    from lsm_core.export.report import report_html
+    from lsm_core.export import report_html
     from lsm_core.storage.files import write_text
     from lsm_core.storage.outputs import check_replaceable
 
     opened = lsm_core.open_study(study)
     check_replaceable(out, ".html")
-    for name in opened.scenarios:
-        result = opened.result(name)
-        if not (result and result.auc is not None and opened.is_current(name, result)):
-            with _progress_bar(name) as progress:
-                opened.run(name, progress=progress)
+    _current_results(opened)
     write_text(out, report_html(opened))
     typer.echo(f"Wrote {out}")
+
+
+@commands.command()
+def compare(
+    study: StudyArgument,
+    reference: Annotated[
+        str | None, typer.Option(help='The scenario to compare with, or "slope alone". Default: the first.')
+    ] = None,
+    out: Annotated[Path | None, typer.Option(help="A CSV file to write the table to.")] = None,
+) -> None:
+    """Compare the scenarios on the same held-out landslides. Those with no current, validated result are run first."""
+    from lsm_core.export.tables import csv_bytes
+    from lsm_core.storage.files import new_file
+    from lsm_core.storage.outputs import check_replaceable
+    from lsm_core.study.comparison import SLOPE, Comparison
+
+    opened = lsm_core.open_study(study)
+    if reference not in (None, SLOPE):
+        opened.scenario(reference)
+    if out:
+        check_replaceable(out, ".csv")
+    comparison = Comparison(_current_results(opened))
+    table = comparison.table(reference)
+    warnings = (notice for result in comparison.results.values() for notice in result.notices)
+    for warning in dict.fromkeys(str(notice) for notice in warnings if notice.severity == "warning"):
+        typer.echo(warning, err=True)
+    typer.echo(table.drop(columns=["title", "factors"]).to_string(index=False, float_format="{:.3f}".format, na_rep=""))
+    typer.echo(f"All are tested on the same {comparison.landslides:,} held-out landslides. Intervals are 95%.")
+    if out:
+        out.parent.mkdir(parents=True, exist_ok=True)
+        with new_file(out) as draft:
+            draft.write_bytes(csv_bytes(table))
+        typer.echo(f"Wrote {out}")
 
 
 @commands.command()
@@ -131,54 +162,42 @@ def apply(
         typer.Option(help="A factor whose class codes mean the same in both studies. Repeat it for each such factor."),
     ] = None,
 ) -> None:
-    """Map another area with a fitted scenario, and mark the ground that it does not apply to."""
-    from lsm_core.factors.standing_in import UnmatchedClassesError
-    from lsm_core.study.applying import UNTESTED, apply_to
-    from lsm_core.study.insight import Insight, Refit
-
+    """Map another area with a scenario's model, and mark what lies outside its area of applicability."""
     opened, other = lsm_core.open_study(study), lsm_core.open_study(to)
-    name = opened.scenario(scenario).name
-    with _progress_bar(name) as progress:
-        insight = Insight.of(Refit.of(opened, name, progress.part(0, 0.2)), progress.part(0.2, 0.6))
+    (result,) = _current_results(opened, [opened.scenario(scenario).name], validated=False)
+    with _progress_bar(result.name) as progress:
         try:
-            applied = apply_to(insight, other, same_codes=same_codes or (), progress=progress.part(0.6, 1))
+            model = result.model(progress.part(0, 0.2))
+            applied = model.apply(other, same_codes=same_codes or (), progress=progress.part(0.2, 1))
         except UnmatchedClassesError as error:
-            raise InputError(
-                f"{other.file}: {error} If the codes do mean the same, add --same-codes {error.old.name}."
-            ) from None
-    for notice in (*applied.notices, UNTESTED):
+            hint = f"If the codes do mean the same, add --same-codes {error.factor}."
+            raise InputError(f"{error} {hint}", where=other.file) from None
+    for notice in applied.notices:
         typer.echo(notice)
-    typer.echo(
-        f"{applied.outside_share:.0%} of the cells are unlike any that the model learned from -> {applied.save(out)}"
-    )
+    typer.echo(f"{applied.outside_share:.0%} of the cells are outside the area of applicability -> {applied.save(out)}")
 
 
-def _summary(result: Result) -> str:
-    from lsm_core.study.notices import sloping_auc
-
-    metrics = result.metrics
-    parts = ["synthetic data"] if metrics.get("synthetic") else []
-    parts.append(f"{metrics['cells']:,} cells")
-    if result.auc is not None:
-        low, high = metrics["auc_interval"]
-        parts.append(f"AUC {result.auc:.3f} (95% interval {low:.3f} to {high:.3f})")
-    if (sloping := sloping_auc(metrics)) is not None:
-        parts.append(f"on sloping ground {sloping:.3f}")
-    if "slope_auc" in metrics:
-        parts.append(f"slope alone {metrics['slope_auc']:.3f}")
-    if metrics["surveyed_share"] < 0.995:
-        parts.append(f"{metrics['surveyed_share']:.0%} of the area counts as searched")
-    return ", ".join(parts)
+def _current_results(study: Study, names: list[str] | None = None, validated: bool = True) -> list[Result]:
+    """A scenario is run only if it has no such result."""
+    results = []
+    for name in names or study.scenarios:
+        result = study.result(name)
+        if not (result and result.is_current and (result.auc is not None or not validated)):
+            with _progress_bar(name) as progress:
+                result = study.run(name, validated, progress=progress)
+        results.append(result)
+    return results
 
 
 @contextmanager
 def _progress_bar(name: str) -> Iterator[Progress]:
     if not sys.stderr.isatty():
-        steps = [""]
+        last_share, last_time = -1.0, -math.inf
 
         def log(share: float, label: str) -> None:
-            if label and label != steps[-1]:
-                steps.append(label)
+            nonlocal last_share, last_time
+            if label and share >= last_share + _LOGGED_STEP and time.monotonic() >= last_time + _LOGGED_SECONDS:
+                last_share, last_time = share, time.monotonic()
                 typer.echo(f"{name}: {share:4.0%} {label}", err=True)
 
         yield Progress(log)
@@ -196,8 +215,11 @@ def _progress_bar(name: str) -> Iterator[Progress]:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A Windows code page lacks most letters.
+            stream.reconfigure(errors="backslashreplace")
     try:
         commands()
     except (InputError, OSError) as error:
-        typer.echo(f"Error: {explain(error)}", err=True)
+        typer.echo(f"Error: {as_input_error(error)}", err=True)
         sys.exit(2)

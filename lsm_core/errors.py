@@ -1,33 +1,60 @@
-"""Faults that a user can mend. Each message names the cause and the remedy."""
+"""Errors that a user can correct. Each message names the cause and the remedy."""
 
 import difflib
 import errno
 import re
 from collections.abc import Iterable
 
+from lsm_core import remedies
+from lsm_core.remedies import Remedy
+
 # How the names of files and folders begin while they are being written.
 UNFINISHED = ".unfinished-"
 
 
 class InputError(Exception):
-    """Bad input. Shown as it is, with no traceback."""
+    """Bad input. Its text names the cause and the remedy, so it needs no traceback.
+
+    The dashboard shows `page_text`, which leaves out `where` (a path or a key) and names a control as the remedy.
+    """
+
+    def __init__(self, cause: str, remedy: Remedy | None = None, where: object = "") -> None:
+        by_key, by_control = remedy or ("", "")
+        super().__init__(" ".join(filter(None, [f"{where}:" if where else "", cause, by_key])).strip())
+        self.cause, self.page_text = cause, f"{cause} {by_control}".strip()
 
 
 class StudyFileError(InputError):
     """`study.toml` is missing or says something invalid."""
 
 
+class ChangedGroupsError(StudyFileError):
+    """Zones were set by hand for groups that no longer exist."""
+
+
+class UnmatchedClassesError(StudyFileError):
+    """Nothing says which of the classes `found` in another file are which of those `known` to the model's `factor`."""
+
+    factor: str
+    known: dict[float, str]
+    found: dict[float, str]
+
+
 class UnreadableFileError(InputError):
     """A data file is missing, damaged, empty or of an unknown type."""
+
+
+class MissingPartsError(UnreadableFileError):
+    """A shapefile lacks some of its files."""
 
 
 class AmbiguousFileError(InputError):
     """A file can be read in several ways. Setting `key` of the study file to one of `choices` settles it."""
 
-    def __init__(self, message: str, key: str, choices: Iterable[str] = ()) -> None:
-        super().__init__(message)
-        self.key = key
-        self.choices = list(choices)
+    def __init__(self, cause: str, key: str, wanted: str, choices: Iterable[str] = (), also: str = "") -> None:
+        keys = " and ".join(f'"{name}"' for name in (key, also) if name)
+        super().__init__(cause, remedies.CHOOSE.format(keys=keys, wanted=wanted))
+        self.key, self.choices = key, list(choices)
 
 
 class CoverageError(InputError):
@@ -51,19 +78,17 @@ def nearest_hint(word: object, valid: Iterable[str]) -> str:
     return f'Did you mean "{by_lower[nearest]}"? Valid: {", ".join(list(by_lower.values())[:30])}.'
 
 
-def explain(error: InputError | OSError) -> str:
-    """The message to show for a fault of the input or of the disk."""
+def as_input_error(error: InputError | OSError) -> InputError:
+    """A fault of the disk is also one that the user can correct."""
     if isinstance(error, InputError):
-        return str(error)
+        return error
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-        return (
-            "The disk is full. Free some space, or point LSM_HOME and the output at a larger disk. Earlier work is "
-            "intact."
-        )
+        return InputError("The disk is full. Earlier work is intact.", remedies.FREE_SPACE)
     # A draft's name would mean nothing to the user, so its folder is named.
-    names = [str(name) for name in (error.filename, error.filename2) if name] or ["A file"]
+    names = [str(name) for name in (error.filename, error.filename2) if name] or [""]
     place = re.split(rf"[/\\]{re.escape(UNFINISHED)}", min(names, key=lambda name: UNFINISHED in name))[0]
-    return (
-        f"{place}: {error.strerror or error}. Check that you may read and write there, and that no other program has "
-        "the file open. Earlier work is intact."
+    return InputError(
+        f"A file could not be read or written ({error.strerror or error}). Check that you may read and write there, "
+        "and that no other program has the file open. Earlier work is intact.",
+        where=place,
     )

@@ -16,11 +16,35 @@ from pydantic import (
     model_validator,
 )
 
+from lsm_core import remedies
 from lsm_core.errors import StudyFileError, nearest_hint
+from lsm_core.remedies import Remedy
 
 FORMAT = 1
 MOST_CLASSES = 255
 _MOST_FACTORS = 100
+ZONE_NAMES = ("Very low", "Low", "Moderate", "High", "Very high")
+# As the value of "label" or "accuracy": the file has no such field.
+NO_FIELD = "none"
+KNOWN_FORMATS = (
+    "GeoTIFF, ESRI ASCII, Arc/Info grid, SAGA, ERDAS .img, SRTM .hgt, shapefile, GeoPackage, GeoJSON, KML, KMZ, "
+    "file geodatabase, CSV, TSV, xlsx, or a zip of these"
+)
+MONTHS = (
+    "January",
+    "February",
+    "March",
+    "April",
+    "May",
+    "June",
+    "July",
+    "August",
+    "September",
+    "October",
+    "November",
+    "December",
+)
+PATH_KEYS = ("path", "area", "surveyed", "stable", "second", "lower", "upper", "red", "near_infrared")
 
 Kind = Literal["continuous", "categorical", "circular", "interval"]
 TerrainDerivation = Literal[
@@ -50,6 +74,24 @@ def _forward_slashes(path: str) -> str:
     return path.replace("\\", "/")
 
 
+def _is_share(value: float) -> float:
+    if not 0 < value < 1:
+        raise ValueError("each must be a number above 0 and below 100%, which is 1.")
+    return value
+
+
+def _rising(breaks: list[float]) -> list[float]:
+    if sorted(set(breaks)) != breaks:
+        raise ValueError("the numbers must rise from left to right.")
+    return breaks
+
+
+def _adding_up(shares: list[float]) -> list[float]:
+    if abs(sum(shares) - 1) > 1e-6:
+        raise ValueError("the shares must add up to 100%, which is 1.")
+    return shares
+
+
 AnyCase = BeforeValidator(_any_case)
 OneOrMany = BeforeValidator(_as_list)
 FilePath = Annotated[str, Field(min_length=1), AfterValidator(_forward_slashes)]
@@ -62,7 +104,7 @@ BreakRule = Annotated[Literal["quantile", "equal", "natural"], AnyCase]
 Breaks = Annotated[list[Annotated[float, Field(allow_inf_nan=False)]], Field(min_length=1, max_length=63)]
 ClassName = Annotated[str, BeforeValidator(str), Field(min_length=1)]
 ZoneRule = Literal["landslides", "natural", "quantile", "breaks"]
-Share = Annotated[float, Field(gt=0, lt=1)]
+Share = Annotated[float, AfterValidator(_is_share)]
 Search = Literal["drop-one", "add-one", "forward", "backward", "all"]
 
 
@@ -174,15 +216,15 @@ class ScenarioSpec(Section):
     search: Annotated[Search, AnyCase] | None = None
     map_with: dict[str, str] = {}
     zones: Annotated[ZoneRule, AnyCase] | None = None
-    zone_breaks: Annotated[list[Share], Field(min_length=4, max_length=4)] = [0.4, 0.6, 0.8, 0.9]
-    zone_shares: Annotated[list[Share], Field(min_length=5, max_length=5)] = [0.02, 0.06, 0.12, 0.3, 0.5]
+    zone_breaks: Annotated[list[Share], AfterValidator(_rising)] = Field(
+        default=[0.4, 0.6, 0.8, 0.9], min_length=4, max_length=4, title="Zone breaks"
+    )
+    zone_shares: Annotated[list[Share], AfterValidator(_adding_up)] = Field(
+        default=[0.02, 0.06, 0.12, 0.3, 0.5], min_length=5, max_length=5, title="Shares of landslides"
+    )
 
     @model_validator(mode="after")
     def _zones_agree(self) -> Self:
-        if sorted(set(self.zone_breaks)) != self.zone_breaks:
-            raise ValueError("zone_breaks must rise from left to right.")
-        if abs(sum(self.zone_shares) - 1) > 1e-6:
-            raise ValueError("zone_shares must add up to 1.")
         for key, rule in (("zone_breaks", "breaks"), ("zone_shares", "landslides")):
             if (self.zones or default_zone_rule(self.options.get("as_published") is True)) != rule and getattr(
                 self, key
@@ -204,7 +246,7 @@ class StudySpec(Section):
     folders: list[FilePath] = []
     inventory: InventorySpec | None = None
     validation: ValidationSpec = Field(default_factory=ValidationSpec)
-    factors: Annotated[dict[str, FactorSpec], Field(max_length=_MOST_FACTORS)] = {}
+    factors: Annotated[dict[str, FactorSpec], Field(max_length=_MOST_FACTORS, title="Factors")] = {}
     scenarios: dict[str, ScenarioSpec] = {}
 
     @model_validator(mode="after")
@@ -237,25 +279,43 @@ def is_scenario_name(name: str) -> bool:
 
 
 SectionType = TypeVar("SectionType", bound=Section)
+# Our words for pydantic's types of error.
+_RULES = {
+    "missing": "this is needed. Add it.",
+    "too_long": "it can have at most {max_length} entries. Remove some.",
+    "too_short": "it needs at least {min_length} entries. Add some.",
+    "string_too_short": "it cannot be empty.",
+    "greater_than": "it must be above {gt:,.10g}.",
+    "greater_than_equal": "it must be at least {ge:,.10g}.",
+    "less_than": "it must be below {lt:,.10g}.",
+    "less_than_equal": "it must be at most {le:,.10g}.",
+}
+_TYPES = {"int": "a whole number", "float": "a number", "finite": "a number", "bool": "true or false", "string": "text"}
 
 
-def checked(model: type[SectionType], data: Mapping[str, Any], file: str, within: str = "") -> SectionType:
-    """Validate one table. A fault becomes a message that names the file, the key and the remedy."""
+def checked(model: type[SectionType], data: Mapping[str, Any], file: object = "", within: str = "") -> SectionType:
+    """Validate one table. The error names the file and the key, or in the dashboard the control."""
     try:
         return model.model_validate(data)
     except ValidationError as error:
         fault = error.errors()[0]
-        # Pydantic adds the name of a union's branch, such as "list[str]", to the location.
-        key = ".".join(str(part) for part in (within, *fault["loc"]) if part != "" and "[" not in str(part))
-        if fault["type"] == "literal_error":
-            valid = re.findall(r"'([^']*)'", fault["ctx"]["expected"])
-            cause = f'unknown value "{fault["input"]}". {nearest_hint(fault["input"], valid)}'
-        elif fault["type"] == "value_error":
-            cause = str(fault["ctx"]["error"])
-        elif fault["type"] == "too_long":
-            cause = f"it can have at most {fault['ctx']['max_length']} entries. Remove some."
-        elif fault["type"] == "missing":
-            cause = "this key is needed. Add it."
-        else:
-            cause = f"{str(fault['input'])[:60]} is not valid here. {fault['msg']}."
-        raise StudyFileError(": ".join(part for part in (file, key, cause) if part)) from None
+    # Pydantic adds the name of a union's branch, such as "list[str]", to the location.
+    location = [str(part) for part in fault["loc"] if "[" not in str(part)]
+    where = ": ".join(filter(None, [str(file), ".".join(filter(None, [within, *location]))]))
+    is_own_field = len([part for part in location if not part.isdigit()]) == 1 and location[0] in model.model_fields
+    title, rule = is_own_field and model.model_fields[location[0]].title, _broken_rule(fault)
+    on_page = f"{title}: {rule}" if title else f"The study file has a mistake. {remedies.CORRECT_STUDY_FILE.by_control}"
+    raise StudyFileError("", Remedy(rule, on_page), where)
+
+
+def _broken_rule(fault: Mapping[str, Any]) -> str:
+    kind, limits = fault["type"], fault.get("ctx", {})
+    if kind == "literal_error":
+        valid = re.findall(r"'([^']*)'", limits["expected"])
+        return f'unknown value "{fault["input"]}". {nearest_hint(fault["input"], valid)}'
+    if kind == "value_error":
+        return str(limits["error"])
+    if kind in _RULES:
+        return _RULES[kind].format(**limits)
+    wanted = _TYPES.get(kind.split("_")[0], "a list" if kind == "list_type" else "a table")
+    return f"{str(fault['input'])[:60]} is not valid here. It must be {wanted}."

@@ -1,12 +1,12 @@
 import streamlit as st
 
-from lsm_core.dashboard.apply_view import another_area
-from lsm_core.dashboard.export_view import downloads
-from lsm_core.dashboard.scenario_views import chosen_outcome
-from lsm_core.dashboard.session import page_study
-from lsm_core.dashboard.tabs import lazy_tabs
+from lsm_core.dashboard.export.downloads import downloads
+from lsm_core.dashboard.export.other_area import another_area
+from lsm_core.dashboard.widgets.results import chosen_result
+from lsm_core.dashboard.widgets.session import page_study
+from lsm_core.dashboard.widgets.tables import lazy_tabs
 
 study = page_study("Export")
 with st.container():
-    outcome = chosen_outcome(study, "nothing to export")
-lazy_tabs({"Downloads": downloads, "Apply to another area": another_area}, "export", study, outcome)
+    result = chosen_result(study, "nothing to export")
+lazy_tabs({"Downloads": downloads, "Apply to another area": another_area}, "export", study, result)

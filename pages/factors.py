@@ -1,19 +1,18 @@
 import streamlit as st
 
-from lsm_core.dashboard.factors_view import all_factors, one_factor
-from lsm_core.dashboard.review_view import reviewed
-from lsm_core.dashboard.search_view import search
-from lsm_core.dashboard.session import next_step, page_study, require_data
-from lsm_core.dashboard.tabs import lazy_tabs
+from lsm_core.dashboard.factors.all_factors import all_factors
+from lsm_core.dashboard.factors.one_factor import one_factor
+from lsm_core.dashboard.factors.search import search
+from lsm_core.dashboard.widgets.review import reviewed
+from lsm_core.dashboard.widgets.session import next_step, page_study, require_data
+from lsm_core.dashboard.widgets.tables import lazy_tabs
 
 study = page_study("Factors")
 require_data(study)
 with st.container():
-    ready = reviewed(study)
-if not ready:
+    review = reviewed(study)
+if not review:
     st.stop()
-if ready[0].grid_fault or ready[0].inventory_fault or not ready[0].ready:
+if review.grid_fault or review.inventory_fault or not review.ready:
     next_step("Some of the data cannot be used yet. The Data page says why.", "data", "Go to Data")
-lazy_tabs(
-    {"One by one": one_factor, "All together": all_factors, "Find a subset": search}, "factors", study, ready[0].ready
-)
+lazy_tabs({"One by one": one_factor, "All together": all_factors, "Find a subset": search}, "factors", study, review)

@@ -1,24 +1,22 @@
 import streamlit as st
 
-from lsm_core.dashboard import inside_any, inside_mao, inside_tang, months_view
-from lsm_core.dashboard.scenario_views import chosen_outcome
-from lsm_core.dashboard.session import page_study
-from lsm_core.dashboard.tabs import lazy_tabs
-
-# Each view, and the part of a model that it shows.
-VIEWS = {
-    "Ratings": (inside_tang.ratings, "ratings"),
-    "Weights": (inside_tang.weights, "network_weights"),
-    "Non-landslide cells": (inside_tang.clusters, "twostep"),
-    "Groups": (inside_mao.groups, "groups"),
-    "Distance": (inside_mao.distance, "matrix"),
-    "Importance": (inside_any.importance, None),
-    "Other months or changes": (months_view.other_months, None),
-}
+from lsm_core.dashboard.inside import changes, groups, importance, ratings
+from lsm_core.dashboard.widgets.results import chosen_result
+from lsm_core.dashboard.widgets.session import page_study
+from lsm_core.dashboard.widgets.tables import lazy_tabs
 
 study = page_study("Inside")
 with st.container():
-    outcome = chosen_outcome(study, "no model to look inside")
-lazy_tabs(
-    {title: view for title, (view, part) in VIEWS.items() if part in (None, *outcome.model)}, "inside", study, outcome
-)
+    result = chosen_result(study, "no model to look inside")
+learned = result.learned
+# Each view, and whether this model has anything for it.
+views = [
+    ("Ratings", ratings.ratings, learned.ratings),
+    ("Weights", ratings.weights, learned.network_weights),
+    ("Non-landslide cells", ratings.clusters, learned.non_landslide_cells),
+    ("Groups", groups.groups, learned.groups),
+    ("Distance", groups.distance, learned.groups),
+    ("Importance", importance.importance, True),
+    ("Other months or changes", changes.other_months, True),
+]
+lazy_tabs({title: view for title, view, has_part in views if has_part}, "inside", study, result)

@@ -1,7 +1,7 @@
 import streamlit as st
 
-from lsm_core.dashboard.lessons import biased_inventory, chameleon, fooling, frequency_ratio, intervals, network, roc
-from lsm_core.dashboard.lessons.lesson import show_lessons
+from lsm_core.dashboard.learn import biased_inventory, chameleon, fooling, frequency_ratio, intervals, network, roc
+from lsm_core.dashboard.learn.lesson import show_lessons
 
 st.header("Learn", anchor=False)
 show_lessons(

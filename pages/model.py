@@ -1,8 +1,8 @@
 import streamlit as st
 
-from lsm_core.dashboard.model_view import follow_run, go_to_new_map, scenario_form
-from lsm_core.dashboard.scenario_views import scenario_list
-from lsm_core.dashboard.session import page_study, require_data
+from lsm_core.dashboard.model.form import follow_run, go_to_new_map, scenario_form
+from lsm_core.dashboard.model.scenarios import scenario_list
+from lsm_core.dashboard.widgets.session import page_study, require_data
 
 study = page_study("Model")
 require_data(study)

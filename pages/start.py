@@ -1,6 +1,6 @@
 import streamlit as st
 
-from lsm_core.dashboard.start_view import example_card, import_card, new_study_card, real_example_card, study_list
+from lsm_core.dashboard.start.cards import example_card, import_card, new_study_card, real_example_card, study_list
 
 st.title("Where do landslides tend to start?", anchor=False)
 st.write("Turn terrain and a list of past landslides into a susceptibility map, and learn how far to trust it.")

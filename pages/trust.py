@@ -1,12 +1,12 @@
 import streamlit as st
 
-from lsm_core.dashboard.places_view import places
-from lsm_core.dashboard.scenario_views import chosen_outcome
-from lsm_core.dashboard.session import page_study
-from lsm_core.dashboard.tabs import lazy_tabs
-from lsm_core.dashboard.trust_view import by_design, doubts
+from lsm_core.dashboard.trust.places import places
+from lsm_core.dashboard.trust.validation import doubts, schemes
+from lsm_core.dashboard.widgets.results import chosen_result
+from lsm_core.dashboard.widgets.session import page_study
+from lsm_core.dashboard.widgets.tables import lazy_tabs
 
 study = page_study("Trust")
 with st.container():
-    outcome = chosen_outcome(study, "no map to judge")
-lazy_tabs({"Test designs": by_design, "Where to doubt it": doubts, "My places": places}, "trust", study, outcome)
+    result = chosen_result(study, "no map to judge")
+lazy_tabs({"Validation schemes": schemes, "Where to doubt it": doubts, "My places": places}, "trust", study, result)

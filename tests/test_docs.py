@@ -4,7 +4,7 @@ import runpy
 import pytest
 from conftest import ROOT
 
-from lsm_core.methods.registry import METHODS
+from lsm_core.methods.registry import BUILT_IN
 from lsm_core.schema import FactorSpec, InventorySpec, ScenarioSpec, StudySpec
 from lsm_core.storage.workspace import copy_example
 
@@ -15,7 +15,7 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text(encoding="utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", BUILT_IN)
 def test_each_method_has_a_page_with_its_current_options(name):
     options = runpy.run_path(ROOT / "docs/options.py")
     assert options["page_of"](name).read_text(encoding="utf-8") == options["with_options"](name)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import streamlit as st
 
-from lsm_core.dashboard.jobs import JOBS
-from lsm_core.dashboard.session import open_file, workspace
-from lsm_core.dashboard.text import show_fault
-from lsm_core.errors import InputError, explain
+from lsm_core.dashboard.widgets.session import open_file, workspace
+from lsm_core.dashboard.widgets.text import show_error
+from lsm_core.errors import InputError
 from lsm_core.runtime.limits import is_serving
+from lsm_core.server.jobs import JOBS
 from lsm_core.storage.visitors import admit
 
 _LOGO = Path(__file__).with_name("logo.svg")
@@ -42,4 +42,4 @@ def show_pages(pages: Sequence[tuple[str, str, str]]) -> None:
         # A finished job may point at a part of the cache that has since been deleted.
         if isinstance(error, FileNotFoundError) and JOBS.forget_values(workspace().folder):
             st.rerun()
-        show_fault(explain(error))
+        show_error(error)

@@ -12,6 +12,7 @@ from lsm_core.methods.coding import numeric_factors
 from lsm_core.runtime.arrays import Array
 
 _MOST_INFLATION = 1000
+_NEAR_DUPLICATE = 0.8
 
 
 def cramers_v(first: Array, second: Array) -> float:
@@ -62,3 +63,12 @@ def redundant(table: Table, merit: dict[str, float], most: float = 10) -> list[s
         dropped.append(min(inflated, key=merit.__getitem__))
         names.remove(dropped[-1])
     return dropped
+
+
+def near_duplicates(table: Table, matrix: Array) -> list[tuple[str, str]]:
+    """Pairs that are nearly the same map. Variance inflation covers pairs of measurements, so those are not listed."""
+    pairs = [
+        (table.factors[one], table.factors[other]) for one, other in np.argwhere(np.triu(matrix, 1) > _NEAR_DUPLICATE)
+    ]
+    numeric = numeric_factors(table)
+    return [(one.name, other.name) for one, other in pairs if one not in numeric or other not in numeric]

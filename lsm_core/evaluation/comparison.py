@@ -15,27 +15,30 @@ from lsm_core.runtime.arrays import Array
 _FEW_LANDSLIDES = 25
 
 
-def _keys(part: Scored, with_owner: bool) -> Array:
-    return part.cells + (part.owners.astype(np.int64) << 36 if with_owner else 0)
+def _keys(part: Scored, by_landslide: bool) -> Array:
+    return part.ids + (part.landslide_ids.astype(np.int64) << 36 if by_landslide else 0)
 
 
 def on_shared_cells(results: Sequence[HeldOut]) -> list[HeldOut]:
-    """Each result, cut down to the landslides and the ground that all of them were tested on."""
+    """Each result, cut down to the landslides and the background that all of them were tested on."""
 
-    def shared(parts: list[Scored], with_owner: bool = False) -> list[Scored]:
-        keys = [_keys(part, with_owner) for part in parts]
+    def shared(parts: list[Scored], by_landslide: bool = False) -> list[Scored]:
+        keys = [_keys(part, by_landslide) for part in parts]
         if all(np.array_equal(keys[0], other) for other in keys):
             return parts
         common = reduce(np.intersect1d, keys)
         return [part.rows(np.isin(own, common)) for part, own in zip(parts, keys, strict=True)]
 
-    landslides = shared([result.landslides for result in results], with_owner=True)
-    ground, stable = shared([result.ground for result in results]), shared([result.stable for result in results])
+    landslides = shared([result.landslides for result in results], by_landslide=True)
+    background, stable = (
+        shared([result.background for result in results]),
+        shared([result.stable for result in results]),
+    )
     return [
         result
-        if len(parts[0]) == len(result.landslides) and len(parts[1]) == len(result.ground)
+        if len(parts[0]) == len(result.landslides) and len(parts[1]) == len(result.background)
         else HeldOut(*parts).with_both_classes()
-        for result, *parts in zip(results, landslides, ground, stable, strict=True)
+        for result, *parts in zip(results, landslides, background, stable, strict=True)
     ]
 
 

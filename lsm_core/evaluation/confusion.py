@@ -39,11 +39,11 @@ class Confusion:
         total = hits + misses + clears + alarms
         by_chance = ((hits + alarms) * (hits + misses) + (clears + misses) * (clears + alarms)) / total
         fractions = {
-            "Kappa": (hits + clears - by_chance, total - by_chance),
-            "Sensitivity": (hits, hits + misses),
-            "Specificity": (clears, clears + alarms),
-            "Accuracy": (hits + clears, total),
-            "Precision": (hits, hits + alarms),
-            "F1": (2 * hits, 2 * hits + alarms + misses),
+            "kappa": (hits + clears - by_chance, total - by_chance),
+            "sensitivity": (hits, hits + misses),
+            "specificity": (clears, clears + alarms),
+            "accuracy": (hits + clears, total),
+            "precision": (hits, hits + alarms),
+            "f1": (2 * hits, 2 * hits + alarms + misses),
         }
         return {name: top / bottom if bottom else None for name, (top, bottom) in fractions.items()}

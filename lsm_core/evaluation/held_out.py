@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
@@ -13,6 +13,9 @@ from lsm_core.factors.classes import zones_of
 from lsm_core.mapping.scale import share_below
 from lsm_core.runtime.arrays import Array
 
+# The names of the arrays in a stored result.
+STORED_PARTS = ("landslides", "ground", "stable")
+_STORED_FIELDS = ("cells", "owners", "folds", "blocks", "scores", "susceptibility", "zones")
 _RESAMPLES = 2000
 # Resampling sees how the test landslides vary, and not that the same landslides also trained the other folds' models.
 # Without this allowance, simulated intervals covered 92% and not 95% (benchmarks/calibration.py).
@@ -21,10 +24,10 @@ _TRAINING_ALLOWANCE = 1.2
 
 @dataclass(frozen=True)
 class Scored:
-    """Cells with the score of a model that did not learn from them."""
+    """Samples with the score of a model that did not learn from them."""
 
-    cells: Array
-    owners: Array
+    ids: Array
+    landslide_ids: Array
     folds: Array
     blocks: Array
     scores: Array
@@ -32,7 +35,7 @@ class Scored:
     zones: Array
 
     def __len__(self) -> int:
-        return len(self.cells)
+        return len(self.ids)
 
     def rows(self, which: Array) -> Scored:
         return Scored(*(getattr(self, field.name)[which] for field in fields(self)))
@@ -43,50 +46,56 @@ class Scored:
 
     @cached_property
     def weights(self) -> Array:
-        _, owner, sizes = np.unique(self.owners, return_inverse=True, return_counts=True)
-        return np.asarray(1 / sizes[owner])
+        _, landslide, sizes = np.unique(self.landslide_ids, return_inverse=True, return_counts=True)
+        return np.asarray(1 / sizes[landslide])
 
 
 @dataclass(frozen=True)
 class HeldOut:
     landslides: Scored
-    ground: Scored
+    background: Scored
     stable: Scored
 
     def arrays(self) -> dict[str, Array]:
         return {
-            f"{part.name}_{field.name}": getattr(getattr(self, part.name), field.name)
-            for part in fields(HeldOut)
-            for field in fields(Scored)
+            f"{part}_{name}": getattr(scored, field.name)
+            for part, scored in zip(STORED_PARTS, self.parts, strict=True)
+            for name, field in zip(_STORED_FIELDS, fields(Scored), strict=True)
         }
 
     @staticmethod
-    def from_arrays(arrays: dict[str, Array]) -> HeldOut:
-        return HeldOut(
-            *(Scored(*(arrays[f"{part.name}_{field.name}"] for field in fields(Scored))) for part in fields(HeldOut))
-        )
+    def from_arrays(arrays: Mapping[str, Array]) -> HeldOut:
+        return HeldOut(*(Scored(*(arrays[f"{part}_{name}"] for name in _STORED_FIELDS)) for part in STORED_PARTS))
+
+    @property
+    def parts(self) -> tuple[Scored, Scored, Scored]:
+        return self.landslides, self.background, self.stable
+
+    def rescored(self, scores: Iterable[Array]) -> HeldOut:
+        """The same samples and folds, with other scores for each part."""
+        return HeldOut(*(replace(part, scores=own) for part, own in zip(self.parts, scores, strict=True)))
 
     def zoned(self, cuts: Array) -> HeldOut:
         """In the zones that begin at these susceptibilities, whatever each fold's own were."""
-        parts = (self.landslides, self.ground, self.stable)
-        return HeldOut(*(replace(part, zones=zones_of(part.susceptibility, cuts)) for part in parts))
+        return HeldOut(*(replace(part, zones=zones_of(part.susceptibility, cuts)) for part in self.parts))
 
     def where(self, accept: Callable[[Array], Array]) -> HeldOut:
         """Only the cells that are accepted."""
-        parts = (self.landslides, self.ground, self.stable)
-        return HeldOut(*(part.rows(accept(part.cells)) for part in parts)).with_both_classes()
+        return HeldOut(*(part.rows(accept(part.ids)) for part in self.parts)).with_both_classes()
 
     def with_both_classes(self) -> HeldOut:
         """Only the folds that have both landslides and ground."""
-        folds = np.intersect1d(self.landslides.folds, self.ground.folds)
-        return HeldOut(*(part.rows(np.isin(part.folds, folds)) for part in (self.landslides, self.ground, self.stable)))
+        folds = np.intersect1d(self.landslides.folds, self.background.folds)
+        return HeldOut(*(part.rows(np.isin(part.folds, folds)) for part in self.parts))
 
     def shares(self, part: Scored) -> Array:
         """Each score as the share of its own fold's ground that scores lower, which puts all folds on one scale."""
         shares = np.empty(len(part))
         for fold in np.unique(part.folds):
             rows = np.flatnonzero(part.folds == fold)
-            shares[rows] = share_below(np.sort(self.ground.scores[self.ground.folds == fold]), part.scores[rows])
+            shares[rows] = share_below(
+                np.sort(self.background.scores[self.background.folds == fold]), part.scores[rows]
+            )
         return shares
 
     @cached_property
@@ -94,19 +103,19 @@ class HeldOut:
         return self.shares(self.landslides)
 
     @cached_property
-    def ground_shares(self) -> Array:
-        return self.shares(self.ground)
+    def background_shares(self) -> Array:
+        return self.shares(self.background)
 
     @cached_property
-    def ground_weights(self) -> Array:
+    def background_weights(self) -> Array:
         """Each fold's ground weighs as much as its landslides, so that a large, quiet fold cannot flatter the curve."""
-        folds = self.ground.folds
+        folds = self.background.folds
         landslides = np.bincount(self.landslides.folds, self.landslides.weights, folds.max() + 1)
         return np.asarray(landslides[folds] / np.bincount(folds)[folds])
 
     @cached_property
     def roc(self) -> Roc:
-        return Roc.of(self.landslide_shares, self.ground_shares, self.landslides.weights, self.ground_weights)
+        return Roc.of(self.landslide_shares, self.background_shares, self.landslides.weights, self.background_weights)
 
     def fold_aucs(self) -> dict[int, float]:
         weights, folds = self.landslides.weights, self.landslides.folds
@@ -119,18 +128,18 @@ class HeldOut:
     @cached_property
     def block_effects(self) -> tuple[Array, Array]:
         """For each spatial block, how far it pulls the AUC from its value, and its share of the landslides."""
-        roc, landslides, ground = self.roc, self.landslides, self.ground
-        count = max(landslides.blocks.max(), ground.blocks.max()) + 1
+        roc, landslides, background = self.roc, self.landslides, self.background
+        count = max(landslides.blocks.max(), background.blocks.max()) + 1
         weights = landslides.weights / landslides.weights.sum()
-        ground_weights = self.ground_weights / self.ground_weights.sum()
+        background_weights = self.background_weights / self.background_weights.sum()
         # A cell of ground moves the AUC only through its own fold's landslides.
-        leads = np.empty(len(ground))
-        for fold in np.unique(ground.folds):
-            here, there = landslides.folds == fold, ground.folds == fold
-            own = Roc.of(landslides.scores[here], ground.scores[there], weights[here])
+        leads = np.empty(len(background))
+        for fold in np.unique(background.folds):
+            here, there = landslides.folds == fold, background.folds == fold
+            own = Roc.of(landslides.scores[here], background.scores[there], weights[here])
             leads[there] = own.leads - own.auc
         effects = np.bincount(landslides.blocks, weights * (roc.ranks - roc.auc), count)
-        return effects + np.bincount(ground.blocks, ground_weights * leads, count), np.bincount(
+        return effects + np.bincount(background.blocks, background_weights * leads, count), np.bincount(
             landslides.blocks, weights, count
         )
 

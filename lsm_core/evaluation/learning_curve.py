@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
+import pandas as pd
 
 from lsm_core.errors import UnusableDataError
 from lsm_core.evaluation.confusion import Confusion
@@ -14,7 +13,6 @@ from lsm_core.runtime.threads import map_in_order
 from lsm_core.sampling.samples import Samples
 
 SHARES = (0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8)
-MEASURES = ("AUC", "Kappa", "Accuracy")
 _HIGH_ZONE = 4
 
 
@@ -22,37 +20,33 @@ def training_size(share: float, count: int) -> int:
     return int(share * count + 0.5)
 
 
-@dataclass(frozen=True)
-class LearningCurve:
-    """`values[measure]` has shape (shares, repeats)."""
-
-    sizes: list[int]
-    values: dict[str, np.ndarray]
-
-
-def learning_curve(fit: Fit, samples: Samples, repeats: int, seed: int, progress: Progress) -> LearningCurve:
+def learning_curve(fit: Fit, samples: Samples, repeats: int, seed: int, progress: Progress) -> pd.DataFrame:
     """Splits are random, as in the paper, and nested. One seed gives every method the same ones.
 
     For kappa and accuracy, the zones high and very high count as a predicted landslide.
     """
-    owners, owner = np.unique(samples.landslides.owners, return_inverse=True)
-    if len(owners) < 10:
+    landslide_ids, landslide = np.unique(samples.landslides.landslide_ids, return_inverse=True)
+    if len(landslide_ids) < 10:
         raise UnusableDataError(
-            f"A learning curve needs at least 10 landslides, and there are {len(owners)}. Add more."
+            f"A learning curve needs at least 10 landslides, and there are {len(landslide_ids)}. Add more."
         )
-    sizes = [training_size(share, len(owners)) for share in SHARES]
 
-    def test(trial: tuple[int, int]) -> list[float]:
-        size, repeat = trial
-        places = np.random.default_rng([seed, repeat]).permutation(len(owners))[owner]
-        # Ground is in random order, so alternate cells are two random halves. The fold -1 is never tested.
-        folds = (-(places < size).astype(int), -(np.arange(len(samples.ground)) % 2), np.full(len(samples.stable), -1))
+    def test(trial: tuple[float, int]) -> dict[str, float | None]:
+        share, repeat = trial
+        size = training_size(share, len(landslide_ids))
+        places = np.random.default_rng([seed, repeat]).permutation(len(landslide_ids))[landslide]
+        # The background is in random order, so alternate cells are two random halves. The fold -1 is never tested.
+        folds = (
+            -(places < size).astype(int),
+            -(np.arange(len(samples.background)) % 2),
+            np.full(len(samples.stable), -1),
+        )
         tested = cross_validate(fit, samples, Split(folds, folds))
-        flagged = tested.landslides.zones >= _HIGH_ZONE, tested.ground.zones >= _HIGH_ZONE
+        flagged = tested.landslides.zones >= _HIGH_ZONE, tested.background.zones >= _HIGH_ZONE
         measures = Confusion.of(*flagged, tested.landslides.weights).measures()
-        return [tested.roc.auc, measures["Kappa"] or 0.0, measures["Accuracy"] or 0.0]
+        scores = {"auc": tested.roc.auc, "kappa": measures["kappa"], "accuracy": measures["accuracy"]}
+        return {"training_share": share, "landslides": size, "repeat": repeat + 1, **scores}
 
-    found = np.array(
-        list(map_in_order(test, [(size, repeat) for size in sizes for repeat in range(repeats)], progress))
+    return pd.DataFrame(
+        map_in_order(test, [(share, repeat) for share in SHARES for repeat in range(repeats)], progress)
     )
-    return LearningCurve(sizes, dict(zip(MEASURES, found.T.reshape(len(MEASURES), len(sizes), repeats), strict=True)))

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from lsm_core import remedies
 from lsm_core.errors import LimitError, UnusableDataError
 from lsm_core.evaluation.comparison import paired_difference
 from lsm_core.evaluation.cross_validation import Split
@@ -22,14 +23,14 @@ from lsm_core.methods.base import Method
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import Progress
 from lsm_core.runtime.threads import map_in_order
-from lsm_core.sampling.folds import Regions
+from lsm_core.sampling.folds import SpatialFolds
 from lsm_core.sampling.samples import Samples
 from lsm_core.schema import Search
 
 Subset = tuple[str, ...]
 # The most factors whose every subset is tried: when scores need only adding up, and when each subset needs a fit.
 _MOST_SEPARABLE, _MOST_FITTED = 12, 7
-_GROUND_CELLS = 16_000
+_MOST_BACKGROUND = 16_000
 
 
 @dataclass(frozen=True)
@@ -46,19 +47,20 @@ def most_for_every_subset(method: type[Method[Any]]) -> int:
 
 
 class _Trials:
-    def __init__(self, method: Callable[[Sequence[str]], Method[Any]], samples: Samples, regions: Regions) -> None:
-        ground = samples.ground.rows(np.arange(min(len(samples.ground), _GROUND_CELLS)))
-        samples = replace(samples, ground=ground, ground_km2=samples.ground_km2 * len(samples.ground) / len(ground))
-        self.method, self.samples, self.split = method, samples, Split.spatial(regions, samples)
+    def __init__(
+        self, method: Callable[[Sequence[str]], Method[Any]], samples: Samples, spatial_folds: SpatialFolds
+    ) -> None:
+        background = samples.background.rows(np.arange(min(len(samples.background), _MOST_BACKGROUND)))
+        areas = background.areas * len(samples.background) / len(background)
+        samples = replace(samples, background=replace(background, areas=areas))
+        self.method, self.samples, self.split = method, samples, Split.spatial(spatial_folds, samples)
         self.names = tuple(factor.name for factor in samples.factors)
         self.folds = self.split.tested()
         if len(self.folds) < 2:
-            raise UnusableDataError(
-                'A search needs at least three folds with landslides. Raise "folds", or leave out "search".'
-            )
+            raise UnusableDataError("A search needs at least three folds with landslides.", remedies.MORE_FOLDS)
         self.rows = [[np.flatnonzero(folds == fold) for folds in self.split.folds[:2]] for fold in self.folds]
         self.tables = [
-            Table.joined([samples.landslides.table.rows(slides), ground.table.rows(cells)])
+            Table.joined([samples.landslides.table.rows(slides), background.table.rows(cells)])
             for slides, cells in self.rows
         ]
         self.training = [self.split.without(fold, samples) for fold in self.folds]
@@ -94,15 +96,15 @@ class _Trials:
 
     def _held_out(self, scores: list[Array]) -> HeldOut:
         parts = []
-        for side, cells in enumerate((self.samples.landslides, self.samples.ground)):
+        for side, cells in enumerate((self.samples.landslides, self.samples.background)):
             rows = np.concatenate([rows[side] for rows in self.rows])
             own = np.concatenate(
                 [np.split(fold, [len(rows[0])])[side] for fold, rows in zip(scores, self.rows, strict=True)]
             )
             parts.append(
                 Scored(
-                    cells.cells[rows],
-                    cells.owners[rows],
+                    cells.ids[rows],
+                    cells.landslide_ids[rows],
                     self.split.folds[side][rows],
                     self.split.blocks[side][rows],
                     own,
@@ -127,11 +129,11 @@ class _Trials:
 def search_subsets(
     method: Callable[[Sequence[str]], Method[Any]],
     samples: Samples,
-    regions: Regions,
+    spatial_folds: SpatialFolds,
     strategy: Search,
     progress: Progress,
 ) -> Searched:
-    trials = _Trials(method, samples, regions)
+    trials = _Trials(method, samples, spatial_folds)
     names = trials.names
 
     def grown(subset: Subset) -> list[Subset]:
@@ -144,7 +146,7 @@ def search_subsets(
         if len(names) > (most := most_for_every_subset(type(method(names)))):
             raise LimitError(
                 f"Every subset can be tried for up to {most} factors with this method. Choose fewer, or a "
-                '"forward" search.'
+                "forward search."
             )
         trials.best_of([subset for size in range(len(names)) for subset in combinations(names, size + 1)], progress)
     else:

@@ -16,24 +16,23 @@ import shapely
 from rasterio.features import shapes
 from rasterio.vrt import WarpedVRT
 
+from lsm_core import remedies
+from lsm_core.errors import InputError
 from lsm_core.export.tables import geopackage_bytes, xml_safe, zip_bytes
 from lsm_core.factors.grid import Grid
 from lsm_core.figures.pictures import png
 from lsm_core.figures.styles import SUSCEPTIBILITY_STYLE, UNSEARCHED_STYLE, ZONE_STYLE, Style
-from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES
+from lsm_core.mapping.geotiff import read_window
+from lsm_core.mapping.predictor import ZONE_COLOURS
 from lsm_core.readers.crs import WGS84, transform_bounds
 from lsm_core.runtime.threads import chunks
+from lsm_core.schema import ZONE_NAMES
 from lsm_core.storage.results import SUSCEPTIBILITY, UNSEARCHED, ZONES
-from lsm_core.study.notices import map_remark
-from lsm_core.study.outcomes import Outcome
+from lsm_core.study import Result
 
 # Beyond this, the zones are millions of polygons or thousands of pictures, and the GeoTIFF serves better.
 MOST_VECTOR_CELLS = 20_000_000
 _OVERLAY_PIXELS = 2048
-
-
-def _remark(outcome: Outcome) -> str:
-    return map_remark(outcome.metrics, outcome.method_title)
 
 
 def _qgis_styles() -> dict[str, str]:
@@ -63,16 +62,21 @@ def _qgis_styles() -> dict[str, str]:
     }
 
 
-def styled_geotiffs(outcome: Outcome) -> bytes:
-    """A zip of the maps. QGIS applies the .qml of the same name when it opens one."""
+def styled_geotiffs(result: Result) -> bytes:
+    """A zip of the maps as cloud-optimised GeoTIFFs. QGIS applies the .qml of the same name when it opens one.
+
+    Examples
+    --------
+    >>> _ = Path("maps.zip").write_bytes(export.styled_geotiffs(result))
+    """
     files: dict[str, bytes] = {}
     with tempfile.TemporaryDirectory() as folder:
         for name, style in _qgis_styles().items():
-            if name == UNSEARCHED and not outcome.unsearched:
+            if name == UNSEARCHED and not result.has_unsearched:
                 continue
             copy = Path(folder) / name
             rasterio.shutil.copy(
-                outcome.result.folder / name,
+                result.folder / name,
                 copy,
                 driver="COG",
                 compress="deflate",
@@ -83,36 +87,49 @@ def styled_geotiffs(outcome: Outcome) -> bytes:
     return zip_bytes(files)
 
 
-def zone_geopackage(outcome: Outcome) -> bytes:
-    with rasterio.open(outcome.result.folder / ZONES) as dataset:
+def zone_geopackage(result: Result) -> bytes:
+    """The zones as polygons, in a GeoPackage.
+
+    Examples
+    --------
+    >>> _ = Path("zones.gpkg").write_bytes(export.zone_geopackage(result))
+    """
+    with rasterio.open(result.folder / ZONES) as dataset:
         zones = dataset.read(1)
-    if outcome.unsearched:
-        zones += 10 * (outcome.read(UNSEARCHED, outcome.grid.whole) == 1).astype(np.uint8)
+    if result.has_unsearched:
+        zones += 10 * (read_window(result.folder / UNSEARCHED, result.grid.whole) == 1).astype(np.uint8)
     found = [
         (shapely.geometry.shape(outline), int(zone))
-        for outline, zone in shapes(zones, zones > 0, transform=outcome.grid.transform)
+        for outline, zone in shapes(zones, zones > 0, transform=result.grid.transform)
     ]
     unsearched, numbers = np.divmod([code for _, code in found], 10)
     table = pd.DataFrame({"zone": numbers, "name": np.array(ZONE_NAMES, object)[numbers - 1]})
-    if outcome.unsearched:
+    if result.has_unsearched:
         table["searched"] = 1 - unsearched
     return geopackage_bytes(
-        np.array([polygon for polygon, _ in found], object), table, outcome.grid.crs, "zones", _remark(outcome)
+        np.array([polygon for polygon, _ in found], object), table, result.grid.crs, "zones", result.remark
     )
 
 
-def zone_kmz(outcome: Outcome) -> bytes:
-    """Pictures draped on the ground at full resolution. As polygons, the zones would overwhelm Google Earth."""
+def zone_kmz(result: Result) -> bytes:
+    """Pictures draped on the ground at full resolution. As polygons, the zones would overwhelm Google Earth.
+
+    Examples
+    --------
+    >>> _ = Path("zones.kmz").write_bytes(export.zone_kmz(result))
+    """
+    if result.grid.crs is None:
+        raise InputError("The study has no CRS, so it cannot be placed in Google Earth.", remedies.STUDY_CRS)
     files: dict[str, bytes] = {}
     overlays = []
-    styles: dict[str, Style] = {ZONES: ZONE_STYLE} | ({UNSEARCHED: UNSEARCHED_STYLE} if outcome.unsearched else {})
+    styles: dict[str, Style] = {ZONES: ZONE_STYLE} | ({UNSEARCHED: UNSEARCHED_STYLE} if result.has_unsearched else {})
     # Across the 180th meridian, the box counts on past 180.
-    west, south, east, north = transform_bounds(outcome.grid.bounds, outcome.grid.crs, WGS84)
-    step = math.sqrt((east - west) * (north - south) / outcome.grid.size)
+    west, south, east, north = transform_bounds(result.grid.bounds, result.grid.crs, WGS84)
+    step = math.sqrt((east - west) * (north - south) / result.grid.size)
     frame = Grid(WGS84, west, north, step, step, math.ceil((east - west) / step), math.ceil((north - south) / step))
     for file, style in styles.items():
         with (
-            rasterio.open(outcome.result.folder / file) as dataset,
+            rasterio.open(result.folder / file) as dataset,
             WarpedVRT(dataset, crs=WGS84, transform=frame.transform, width=frame.width, height=frame.height) as warped,
         ):
             for window in product(chunks(frame.height, _OVERLAY_PIXELS), chunks(frame.width, _OVERLAY_PIXELS)):
@@ -126,8 +143,8 @@ def zone_kmz(outcome: Outcome) -> bytes:
                     f"<LatLonBox>{box}</LatLonBox></GroundOverlay>"
                 )
     # A description is HTML inside XML, so it is escaped twice.
-    description = escape(escape(_remark(outcome)) + "".join(style.legend() for style in styles.values()))
-    heading = f"<name>{escape(xml_safe(outcome.title))}</name><description>{description}</description>"
+    description = escape(escape(result.remark) + "".join(style.legend() for style in styles.values()))
+    heading = f"<name>{escape(xml_safe(result.title))}</name><description>{description}</description>"
     document = f"<Document>{heading}{''.join(overlays)}</Document>"
     return zip_bytes(
         {

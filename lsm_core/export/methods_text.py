@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from lsm_core.methods.base import option_schemas
 from lsm_core.sampling.access import BESIDE_METRES
 from lsm_core.sampling.gaps import LEAST_EXPECTED, LEAST_SHARE
-from lsm_core.study import Study
-from lsm_core.study.outcomes import Outcome
+from lsm_core.study import Result, Study
 
 SOURCES = {
     "Tang et al. 2020": "Tang et al. 2020. Bulletin of Engineering Geology and the Environment 79, 2235–2254.",
     "Mao et al. 2021": "Mao et al. 2021. Advances in Civil Engineering, article 8846779.",
 }
-_MENDED = {
+_IMPROVED = {
     "weights": (
-        "In this mended form, ratings are smoothed and summed as logarithms, and the weights are learned against all "
-        "landslide-free ground."
+        "In this improved form, ratings are smoothed and summed as logarithms, and the weights are learned against all "
+        "background cells that have no landslide."
     ),
     "groups": (
-        "In this mended form of the mapping of Mao et al. 2021, factors are ranked and stretched by their relevance "
+        "In this improved form of the mapping of Mao et al. 2021, factors are ranked and stretched by their relevance "
         "before grouping, and each group's density is by default an empirical Bayes estimate under a Poisson prior."
     ),
 }
@@ -31,8 +29,9 @@ def validation_paragraph(study: Study) -> str:
     effort = study.corrections.effort
     if effort.gaps is not None:
         surveyed += (
-            f" Any disc with no landslide, where the terrain should give at least {LEAST_EXPECTED} and "
-            f"{LEAST_SHARE:.0%} of the inventory, was taken as not searched, and left out of learning and testing."
+            " Gaps in the inventory were left out of training and testing. A gap is a circle that has no landslide, "
+            f"although its terrain should have at least {LEAST_EXPECTED} landslides and {LEAST_SHARE:.0%} of the "
+            "inventory."
         )
     if any(access.is_corrected for access in effort.access):
         surveyed += (
@@ -41,29 +40,26 @@ def validation_paragraph(study: Study) -> str:
         )
     cells = _CELLS[inventory.cells] if study.landslides.has_outlines else "the cell under its point"
     return (
-        f"Each landslide weighs the same, and is represented by {cells}.{surveyed} The area "
-        "was cut into "
-        f"{validation.folds} compact regions with similar numbers of landslides (seed {validation.seed}). Each "
-        "region was held "
-        "out in turn, everything that depends on the landslides was fitted again, and the region's landslides "
-        "were ranked "
-        "against its random ground. The 95% interval of the AUC comes from resampling spatial blocks."
+        f"Each landslide weighs the same, and is represented by {cells}.{surveyed} For spatial cross-validation, the "
+        f"area was cut into {validation.folds} compact parts (folds) with similar numbers of landslides (seed "
+        f"{validation.seed}). Each fold was held out in turn, the model was fitted again, and the fold's landslides "
+        "were ranked against its background cells. The 95% interval of the AUC comes from resampling spatial blocks."
     )
 
 
-def methods_paragraph(study: Study, outcome: Outcome) -> str:
-    scenario, metrics = study.scenario(outcome.name), outcome.metrics
+def methods_paragraph(result: Result) -> str:
+    scenario, summary, titles = result.scenario, result.summary, result.factor_titles
     spec, values = scenario.spec, scenario.options.model_dump()
     sentences = [
         f"Method: {scenario.method.title}. {scenario.method.summary}",
-        f"The factors were: {', '.join(outcome.titles.values())}.",
+        f"The factors were: {'; '.join(titles.values())}.",
     ]
-    if metrics.get("form") == "mended":
-        sentences += [text for key, text in _MENDED.items() if key in metrics]
-    elif "form" in metrics:
+    if scenario.as_published:
         sentences.append("The published form was used, with our own choices where the paper gives none.")
-    if "groups" in metrics:
-        sentences.append(f"It made {metrics['groups']} groups.")
+    elif summary.form:
+        sentences += [text for key, text in _IMPROVED.items() if getattr(summary, key)]
+    if summary.groups:
+        sentences.append(f"It made {summary.groups} groups.")
     if spec.search:
         sentences.append(
             f"The factors were chosen from {len(scenario.factors)} by a search ({spec.search}), repeated inside "
@@ -72,13 +68,13 @@ def methods_paragraph(study: Study, outcome: Outcome) -> str:
     words = {True: "yes", False: "no"}
     settings = [
         f"{schema['title'].lower()} = {words[values[name]] if isinstance(values[name], bool) else values[name]}"
-        for name, schema in option_schemas(scenario.method.options_type).items()
+        for name, schema in scenario.options.schemas().items()
         if values[name] not in (None, {}) and name not in ("as_published", "choices", "grouping")
     ]
     settings += [
-        f"breaks of {outcome.titles[name]} = {breaks}"
-        for name in outcome.titles
-        if "breaks" in values and (breaks := study.library.specs[name].breaks)
+        f"breaks of {titles[name]} = {breaks}"
+        for name in titles
+        if "breaks" in values and (breaks := result.study.library.specs[name].breaks)
     ]
     zones = {
         "natural": "natural breaks",

@@ -10,20 +10,24 @@ from typing import IO, Any
 
 import tomlkit
 
-from lsm_core.drafting.items import study_paths
 from lsm_core.errors import UnreadableFileError
 from lsm_core.readers.archives import plain_name, unpack
 from lsm_core.readers.sources import leads_outside, sidecars_of
+from lsm_core.schema import PATH_KEYS
 from lsm_core.storage.files import new_folder, read_text
 from lsm_core.storage.study_file import STUDY_FILE, editing, read_study
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
-
-_PATH_KEYS = ("path", "area", "surveyed", "stable", "second", "lower", "upper", "red", "near_infrared")
+from lsm_core.study_setup.items import study_paths
 
 
 def study_zip(study: Study) -> bytes:
-    """Files from outside the study's folder are brought inside. Results are left out, since a run remakes them."""
+    """The study's settings and all its data files. Results are left out, since a run makes them again.
+
+    Examples
+    --------
+    >>> _ = Path("study.zip").write_bytes(export.study_zip(study))
+    """
     folder, document = study.file.parent, tomlkit.parse(read_text(study.file))
     files: dict[Path, Path] = {}
     elsewhere: dict[Path, str] = {}
@@ -43,7 +47,7 @@ def study_zip(study: Study) -> bytes:
 
     tables: list[Any] = [document, document.get("inventory", {}), *document.get("factors", {}).values()]
     for table in tables:
-        for key in [key for key in _PATH_KEYS if isinstance(table.get(key), str | list) and table[key]]:
+        for key in [key for key in PATH_KEYS if isinstance(table.get(key), str | list) and table[key]]:
             table[key] = packed(table[key]) if isinstance(table[key], str) else [packed(path) for path in table[key]]
     document.pop("folders", None)
     buffer = io.BytesIO()

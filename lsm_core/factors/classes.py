@@ -117,3 +117,24 @@ def zones_of(index: Array, breaks: Array) -> Array:
     zones = np.zeros(len(index), np.float32)
     _add_steps(index, breaks.astype(np.float32), levels.astype(np.float32), zones)
     return zones.astype(np.uint8)
+
+
+def with_unit(text: str, unit: str) -> str:
+    return (
+        text + unit
+        if unit in ("", "°")
+        else f"{text} {unit}"
+        if unit[0] != "1"
+        else f"{text} per{unit[1:].replace('/', ' ')}"
+    )
+
+
+def value_text(factor: Factor, values: list[float]) -> str:
+    """One cell's value of a factor, for a person."""
+    if np.isnan(values).any():
+        return "no data"
+    if factor.kind == "categorical":
+        return factor.categories.get(values[0], f"{values[0]:g}")
+    if factor.kind == "circular" and values[0] < 0:
+        return "flat"
+    return with_unit(" to ".join(number_text(value) for value in values), factor.unit)

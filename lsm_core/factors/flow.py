@@ -15,7 +15,7 @@ from lsm_core.factors.grid import Grid, Window
 from lsm_core.factors.layers import Layer
 from lsm_core.factors.terrain import Terrain
 from lsm_core.runtime.arrays import Array
-from lsm_core.runtime.compiled import kernel
+from lsm_core.runtime.compiled import kernel, kernel_cache
 from lsm_core.storage.cache import Cache, key_of
 
 FLOW_DERIVATIONS = ("spi", "twi", "catchment_area", "streams", "stream_distance", "height_above_drainage")
@@ -98,7 +98,8 @@ def refined(coarse: Callable[[Window], Array], step: int, elevation: Layer) -> C
 
 
 def _route(elevation: Layer, land: Layer | None, folder: Path) -> dict[str, Any]:
-    from pyflwdir.dem import fill_depressions
+    with kernel_cache():
+        from pyflwdir.dem import fill_depressions
 
     grid = elevation.grid
     heights = elevation.read(grid.whole)

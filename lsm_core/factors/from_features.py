@@ -10,15 +10,18 @@ import pandas as pd
 import shapely
 from rasterio.features import rasterize
 
+from lsm_core import remedies
 from lsm_core.errors import AmbiguousFileError, UnusableDataError
 from lsm_core.factors.distance import Distance
 from lsm_core.factors.grid import Grid, Window, check_covered, check_reach, widened
 from lsm_core.factors.layers import Recipe
+from lsm_core.notices import Notice
 from lsm_core.readers import names
 from lsm_core.readers.categories import names_for_codes
 from lsm_core.readers.features import Features
 from lsm_core.readers.gauges import Gauges
 from lsm_core.readers.numbers import parse_numbers
+from lsm_core.remedies import Remedy
 from lsm_core.runtime.arrays import Array
 from lsm_core.schema import MOST_CLASSES, Kind
 
@@ -43,9 +46,9 @@ def _burned(geometry: Array, values: Array, grid: Grid) -> Callable[[Window], Ar
     return block
 
 
-def _polygons(features: Features, purpose: str) -> Features:
+def _polygons(features: Features, purpose: str, remedy: Remedy | None = None) -> Features:
     if features.shape != "polygon":
-        raise UnusableDataError(f"{features.name}: it holds {features.shape}s, and {purpose}")
+        raise UnusableDataError(f"{features.name}: it holds {features.shape}s, and {purpose}", remedy)
     return features.keep(shapely.get_dimensions(features.geometry) == 2, "are not polygons")
 
 
@@ -61,13 +64,11 @@ def _cells(column: pd.Series) -> tuple[Array, Array]:
 
 
 def field_kind(features: Features, field: str | None, hint: str) -> Kind:
-    polygons = _polygons(
-        features, 'only polygons can carry a value. For the distance to them, set derive = "distance".'
-    )
+    polygons = _polygons(features, "only polygons can carry a value.", remedies.AS_DISTANCE)
     if field is None:
         choices = [str(name) for name in polygons.fields.columns]
-        message = f'{features.name}: set "field" to the attribute that holds the factor, one of: {", ".join(choices)}.'
-        raise AmbiguousFileError(message, "field", choices)
+        wanted = f"one of: {', '.join(choices)}"
+        raise AmbiguousFileError(f"{features.name}: which field holds the factor?", "field", wanted, choices)
     texts, numbers = _cells(polygons.column(field, "field"))
     present = numbers[np.isfinite(numbers)]
     if len(present) < (texts != "").sum():
@@ -87,8 +88,9 @@ def field_recipe(features: Features, field: str, kind: Kind, grid: Grid) -> Reci
     labels: dict[float, str] = {}
     if kind != "categorical" and words.any():
         raise UnusableDataError(
-            f'{features.name}: the field "{field}" holds words, such as "{texts[words][0]}". Set kind = "categorical", '
-            "or choose a field of numbers."
+            f'{features.name}: the field "{field}" holds words, such as "{texts[words][0]}", so it is no '
+            "measurement. It can be used as classes.",
+            remedies.AS_CLASSES,
         )
     if words.any() or (kind == "categorical" and np.nanmax(np.abs(values), initial=0) > 2**24):
         _, first, codes = np.unique(np.char.lower(texts), return_index=True, return_inverse=True)
@@ -105,9 +107,11 @@ def _segments(geometry: Array, longest: float) -> Array:
     dimensions = shapely.get_dimensions(parts)
     lines = np.concatenate([parts[dimensions == 1], shapely.get_rings(parts[dimensions == 2])])
     lines = shapely.segmentize(lines, longest) if math.isfinite(longest) else lines
-    ends, owner = shapely.get_coordinates(lines, return_index=True)
+    ends, feature_row = shapely.get_coordinates(lines, return_index=True)
     points = shapely.get_coordinates(parts[dimensions == 0])
-    return np.vstack([np.hstack([ends[:-1], ends[1:]])[owner[:-1] == owner[1:]], np.hstack([points, points])])
+    return np.vstack(
+        [np.hstack([ends[:-1], ends[1:]])[feature_row[:-1] == feature_row[1:]], np.hstack([points, points])]
+    )
 
 
 def distance_recipe(features: Features, grid: Grid) -> Recipe:
@@ -146,7 +150,7 @@ def density_recipe(features: Features, radius: float | None, grid: Grid) -> Reci
     return Recipe(block, notices=features.notices)
 
 
-def gauge_recipe(gauges: Gauges, readings: Array, grid: Grid, notices: tuple[str, ...]) -> Recipe:
+def gauge_recipe(gauges: Gauges, readings: Array, grid: Grid, notices: tuple[Notice, ...]) -> Recipe:
     """Inverse squared distance over all stations. Both bounds get the same weights, so they never cross."""
 
     def block(window: Window) -> Array:

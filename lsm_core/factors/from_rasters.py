@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from lsm_core import remedies
 from lsm_core.errors import UnusableDataError
 from lsm_core.factors.alignment import Alignment
 from lsm_core.factors.grid import Grid, Window
 from lsm_core.factors.layers import Layer, Recipe
 from lsm_core.factors.planning import placed_crs
+from lsm_core.notices import Notice
 from lsm_core.readers.crs import Target, crs_label, is_feet, transform_bounds
 from lsm_core.readers.datums import datum_notices
 from lsm_core.readers.survey import Survey
@@ -27,21 +29,21 @@ def raster_recipe(survey: Survey, kind: Kind, grid: Grid, target: Target, height
     crs = placed_crs(raster.name, raster.bounds, raster.crs, target)
     notices = list(survey.notices)
     if crs and not raster.crs and crs != target.assumed:
-        notices.append(f"{raster.name}: it declares no CRS and fits the area as {crs_label(crs)}, so it was read so.")
+        notices.append(Notice.of("crs_fits", file=raster.name, crs=crs_label(crs)))
     notices += datum_notices(raster.name, crs, transform_bounds(grid.bounds, grid.crs, crs), grid.crs)
     factor = 1.0
     unit = heights or raster.unit
     if heights is not None and (unit.startswith(("f", "us")) if unit else is_feet(crs)):
         factor = _FOOT
-        notices.append(f'{raster.name}: its heights were taken as feet. If they are not, set height_unit = "metres".')
+        notices.append(Notice.of("heights_in_feet", file=raster.name))
     if kind == "circular" and 0 < survey.high < 20:
         if survey.high % 1 == 0:
             raise UnusableDataError(
-                f"{raster.name}: its values end at {survey.high:g}, so they are classes and not degrees. "
-                'Set kind = "categorical".'
+                f"{raster.name}: its values end at {survey.high:g}, so they are classes and not degrees.",
+                remedies.AS_CLASSES,
             )
         factor = 180 / math.pi
-        notices.append(f"{raster.name}: its angles end at {survey.high:.2f}, so they were taken as radians.")
+        notices.append(Notice.of("angles_in_radians", file=raster.name, highest=survey.high))
     if kind == "categorical" and max(abs(survey.low), abs(survey.high)) > 2**24:
         raise UnusableDataError(f"{raster.name}: its class codes pass {2**24:,}. Reclassify it with smaller codes.")
     alignment = Alignment(raster, crs, grid, kind, factor, signed_angles=survey.low < -1.5)
@@ -49,14 +51,13 @@ def raster_recipe(survey: Survey, kind: Kind, grid: Grid, target: Target, height
 
 
 def raster_mask_recipe(survey: Survey, grid: Grid, target: Target) -> Recipe:
-    aligned = raster_recipe(survey, "continuous", grid, target)
+    notices = raster_recipe(survey.ignoring_zero(), "continuous", grid, target).notices
     nearest = Alignment(
         survey.raster,
         placed_crs(survey.raster.name, survey.raster.bounds, survey.raster.crs, target),
         grid,
         "categorical",
     )
-    notices = tuple(notice for notice in aligned.notices if "the value 0 " not in notice)
     return Recipe(lambda window: np.where(np.abs(nearest.block(window)) > 0, 1, np.nan), True, notices=notices)
 
 
@@ -77,7 +78,8 @@ def upper_bound_recipe(upper: Recipe, lower: Layer, names: str) -> Recipe:
         if crossed.any():
             raise UnusableDataError(
                 f"{names}: the lower bound is above the upper in places, such as {low[crossed][0]:g} against "
-                f'{high[crossed][0]:g}. Swap "lower" and "upper", or correct the rasters.'
+                f"{high[crossed][0]:g}.",
+                remedies.SWAP_BOUNDS,
             )
         return np.asarray(np.maximum(high, low))
 
@@ -87,6 +89,5 @@ def upper_bound_recipe(upper: Recipe, lower: Layer, names: str) -> Recipe:
 def check_levels(name: str, facts: dict[str, Any]) -> None:
     if len(facts.get("levels", ())) > MOST_CLASSES:
         raise UnusableDataError(
-            f'{name}: it has over {MOST_CLASSES} classes. If it is a measurement, set kind = "continuous"; else merge '
-            "its classes."
+            f"{name}: it has over {MOST_CLASSES} classes. Merge some of them.", remedies.AS_MEASUREMENT
         )

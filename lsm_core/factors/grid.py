@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from affine import Affine
 
+from lsm_core import remedies
 from lsm_core.errors import LimitError
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.limits import limits
@@ -79,6 +80,13 @@ class Grid:
         inside = (column >= 0) & (column < self.width) & (row >= 0) & (row < self.height)
         return np.asarray(np.where(inside, row, 0) * self.width + np.where(inside, column, -1), np.int64)
 
+    def cell_at(self, x: float, y: float) -> int | None:
+        cell = int(self.cells_at(np.array([x]), np.array([y]))[0])
+        return cell if cell >= 0 else None
+
+    def cells_of(self, window: Window) -> Array:
+        return np.asarray(np.arange(self.height)[window[0], None] * self.width + np.arange(self.width)[window[1]])
+
     def blocks(self) -> list[Window]:
         """Windows of bounded size that cover the grid and are made of whole GeoTIFF tiles."""
         width = min(self.width, 2 * _BLOCK_CELLS // TILE)
@@ -116,8 +124,9 @@ def check_reach(cells: float, grid: Grid, what: str, weight: int = 1) -> None:
     """Each block is read with a margin, so memory grows with its square. Dearer work has a higher `weight`."""
     if cells > (most := limits().reach_cells // weight):
         raise LimitError(
-            f"{what} can be at most {most:,} cells, here {most * grid.cell_size:,.0f} m. Shorten it, or set a "
-            'larger "cell_size".'
+            f"{what} can be at most {most:,} cells, here {most * grid.cell_size:,.0f} m. Shorten it, or use larger "
+            "cells.",
+            remedies.LARGER_CELLS,
         )
 
 
@@ -126,7 +135,8 @@ def check_covered(cells: float, name: str) -> None:
     if cells > limits().covered_cells:
         raise LimitError(
             f"{name}: its shapes span over {limits().covered_cells:,} cells in all. Check that this is the file that "
-            'you mean, or set a larger "cell_size".'
+            "you mean. If it is, the cells are too small.",
+            remedies.LARGER_CELLS,
         )
 
 

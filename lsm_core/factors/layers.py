@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 
 from lsm_core.factors.grid import Grid, Window, shape_of
-from lsm_core.runtime.arrays import Array
+from lsm_core.notices import Notice, restored
+from lsm_core.runtime.arrays import Array, MaskedArray, masked
 from lsm_core.runtime.cluster import map_blocks
 from lsm_core.runtime.progress import Progress
 from lsm_core.runtime.threads import map_in_order
@@ -30,21 +31,30 @@ class Recipe:
     block: Callable[[Window], Array]
     is_categorical: bool = False
     names: dict[float, str] = field(default_factory=dict)
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     portable: bool = False
     check: Callable[[dict[str, Any]], None] | None = None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Layer:
+    """A map that is kept on disk and read by blocks. `array` gives all of it."""
+
     key: str
     file: Path
     grid: Grid
     facts: dict[str, Any]
 
+    def __repr__(self) -> str:
+        return f"<Layer of {self.grid.width:,} by {self.grid.height:,} cells: see .array() and .mean()>"
+
     @property
     def has_gaps(self) -> bool:
         return bool(self.facts["valid"] < self.grid.size)
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        return restored(self.facts["notices"])
 
     def _mapped(self, start: int, count: int) -> Array:
         # Mapping a part at a time keeps memory use at the size of a block, and leaves no file open.
@@ -63,6 +73,18 @@ class Layer:
             :, left:right
         ]
         return values
+
+    def array(self) -> MaskedArray:
+        """All of the layer, of shape (rows, columns), masked where it has no data."""
+        return masked(self.read(self.grid.whole))
+
+    def mean(self) -> float:
+        """Of the cells with data. For a layer of 0 and 1, that is the share of the area that is 1."""
+        total = sum(np.nansum(self.read(window), dtype=float) for window in self.grid.blocks())
+        return float(total / max(self.facts["valid"], 1))
+
+    def percentile(self, percent: int) -> float:
+        return float(self.facts["percentiles"][percent])
 
     def take(self, cells: Array) -> Array:
         if self.grid.size <= _MAPPED_CELLS:

@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Any
 
+from lsm_core import remedies
 from lsm_core.errors import CoverageError, InputError, UnusableDataError
 from lsm_core.factors import from_rasters
 from lsm_core.factors.catalogue import UNITS, factor_specs, factor_title
@@ -20,6 +21,7 @@ from lsm_core.factors.planning import Plan, plan_grid
 from lsm_core.factors.sea import land_layer, sea_notice
 from lsm_core.factors.stack import Stack
 from lsm_core.factors.table import Factor
+from lsm_core.notices import Notice
 from lsm_core.readers import names
 from lsm_core.readers.sources import Source, Sources
 from lsm_core.readers.survey import survey_raster
@@ -37,7 +39,7 @@ _EVERYWHERE = ("distance", "density", "gauges")
 
 
 @dataclass(frozen=True)
-class Order:
+class LayerTask:
     """A layer that can be made: its key is known at once, and the work is done only by `FactorLibrary.build`."""
 
     key: str
@@ -54,7 +56,7 @@ class FactorLibrary:
         self.specs = factor_specs(study)
         self._kinds: dict[str, Kind] = {}
         self._sources: dict[str, Source] = {}
-        self._orders: dict[str, list[Order]] = {}
+        self._tasks: dict[str, list[LayerTask]] = {}
 
     @cached_property
     def plan(self) -> Plan:
@@ -110,20 +112,20 @@ class FactorLibrary:
 
         return read_features(source, self.cache, self.plan.target()).settled().placed(self.plan.target(), reach)
 
-    def build(self, order: Order, progress: Progress = SILENT) -> Layer:
+    def build(self, task: LayerTask, progress: Progress = SILENT) -> Layer:
         def check(facts: dict[str, Any]) -> None:
-            from_rasters.check_levels(order.name, facts)
+            from_rasters.check_levels(task.name, facts)
             if not facts["valid"]:
                 raise CoverageError(
-                    f"{order.name}: it has no data anywhere on the study's grid. Use a file that covers this area, "
-                    'or check its "nodata".'
+                    f"{task.name}: it has no data anywhere on the study's grid. Use a file that covers this area.",
+                    remedies.CHECK_NODATA,
                 )
 
-        return cached_layer(self.cache, order.key, order.grid, lambda: replace(order.recipe(), check=check), progress)
+        return cached_layer(self.cache, task.key, task.grid, lambda: replace(task.recipe(), check=check), progress)
 
     def layers(self, name: str, progress: Progress = SILENT) -> list[Layer]:
-        orders = self.orders(name)
-        return [self.build(order, progress.step(index, len(orders))) for index, order in enumerate(orders)]
+        tasks = self.tasks(name)
+        return [self.build(task, progress.step(index, len(tasks))) for index, task in enumerate(tasks)]
 
     def factor(self, name: str) -> Factor:
         levels = self.layers(name)[0].facts.get("levels", [])
@@ -143,7 +145,7 @@ class FactorLibrary:
         return Stack(self.plan.grid, factors, tuple(layers), self.masks(factor_names))
 
     def masks(self, factor_names: Sequence[str]) -> tuple[Layer, ...]:
-        return (*(self.build(order) for order in self.mask_orders(factor_names)), *self.land)
+        return (*(self.build(task) for task in self.mask_tasks(factor_names)), *self.land)
 
     @cached_property
     def land(self) -> tuple[Layer, ...]:
@@ -158,17 +160,17 @@ class FactorLibrary:
         keeps_all = self.study.map_sea or self.specs[self.plan.elevation or ""].nodata == []
         return None if keeps_all else land_layer(heights, grid, self.cache)
 
-    def heights(self) -> Order | None:
+    def heights(self) -> LayerTask | None:
         """The elevation model, on the frame."""
         name = self.plan.elevation
         return self._heights(name) if name else None
 
-    def _heights(self, name: str) -> Order:
+    def _heights(self, name: str) -> LayerTask:
         return self._aligned(self.source(name), name, "continuous", self.plan.frame)
 
-    def notices(self, layers: Sequence[Layer]) -> list[str]:
+    def notices(self, layers: Sequence[Layer]) -> list[Notice]:
         """Of the grid, and of how the layers were read."""
-        own = [notice for layer in layers for notice in layer.facts["notices"]]
+        own = [notice for layer in layers for notice in layer.notices]
         return [*self.plan.notices, *own, *map(sea_notice, self.land)]
 
     def swapped(self, swaps: Mapping[str, str]) -> FactorLibrary:
@@ -181,14 +183,14 @@ class FactorLibrary:
             library.specs[old], library._kinds[old] = self.specs[new], self.kind(new)
         return library
 
-    def mask_orders(self, factor_names: Sequence[str]) -> list[Order]:
+    def mask_tasks(self, factor_names: Sequence[str]) -> list[LayerTask]:
         """The study area. Distances and gauges have a value everywhere, so alone they keep to the data's outline."""
-        orders = [self.outline(self.study.area)] if self.study.area else []
+        tasks = [self.outline(self.study.area)] if self.study.area else []
         if self.plan.reference and all(self.specs[name].derive in _EVERYWHERE for name in factor_names):
-            orders.append(self.orders(self.plan.reference)[0])
-        return orders
+            tasks.append(self.tasks(self.plan.reference)[0])
+        return tasks
 
-    def outline(self, path: str) -> Order:
+    def outline(self, path: str) -> LayerTask:
         """1 inside the file's polygons or non-zero cells, and no data elsewhere."""
         source, grid = self.sources.find(path), self.plan.grid
 
@@ -200,18 +202,18 @@ class FactorLibrary:
 
             return mask_recipe(self.features(source), grid)
 
-        return self._order(source.name, grid, recipe, "outline", source.digest)
+        return self._task(source.name, grid, recipe, "outline", source.digest)
 
-    def orders(self, name: str) -> list[Order]:
+    def tasks(self, name: str) -> list[LayerTask]:
         """One for each column of the factor."""
-        if name not in self._orders:
-            self._orders[name] = self._orders_for(name, self.specs[name])
-        return self._orders[name]
+        if name not in self._tasks:
+            self._tasks[name] = self._tasks_for(name, self.specs[name])
+        return self._tasks[name]
 
-    def _order(self, name: str, grid: Grid, recipe: Callable[[], Recipe], *inputs: object) -> Order:
-        return Order(key_of("layer", asdict(grid), self.plan.assumed_crs, *inputs), grid, name, recipe)
+    def _task(self, name: str, grid: Grid, recipe: Callable[[], Recipe], *inputs: object) -> LayerTask:
+        return LayerTask(key_of("layer", asdict(grid), self.plan.assumed_crs, *inputs), grid, name, recipe)
 
-    def _orders_for(self, name: str, spec: FactorSpec) -> list[Order]:
+    def _tasks_for(self, name: str, spec: FactorSpec) -> list[LayerTask]:
         grid = self.plan.grid
         if spec.source:
             return [self.terrain(spec)]
@@ -223,7 +225,7 @@ class FactorLibrary:
             both = f"{lower.name} and {upper.name}"
             return [
                 lower,
-                self._order(
+                self._task(
                     both,
                     grid,
                     lambda: from_rasters.upper_bound_recipe(upper.recipe(), self.build(lower), both),
@@ -234,7 +236,7 @@ class FactorLibrary:
         if spec.derive == "ndvi":
             red, infrared = (self._band(name, spec, band) for band in (spec.red, spec.near_infrared))
             return [
-                self._order(
+                self._task(
                     red.name,
                     grid,
                     lambda: from_rasters.vegetation_index_recipe(red.recipe(), infrared.recipe()),
@@ -248,7 +250,7 @@ class FactorLibrary:
             return [self._aligned(source, name, kind, grid)]
         settings = spec.model_dump(include={"derive", "field", "month", "radius"})
         return [
-            self._order(
+            self._task(
                 source.name,
                 grid,
                 partial(self._feature_recipe, source, spec, kind, column),
@@ -260,13 +262,13 @@ class FactorLibrary:
             for column in range(2 if kind == "interval" else 1)
         ]
 
-    def _band(self, name: str, spec: FactorSpec, band: int | str | None) -> Order:
+    def _band(self, name: str, spec: FactorSpec, band: int | str | None) -> LayerTask:
         if isinstance(band, str):
             return self._aligned(self.sources.find(band, spec), name, "continuous", self.plan.grid)
         source = self.sources.find(spec.path or "", spec.model_copy(update={"band": band}))
         return self._aligned(source, name, "continuous", self.plan.grid)
 
-    def _aligned(self, source: Source, name: str, kind: Kind, grid: Grid) -> Order:
+    def _aligned(self, source: Source, name: str, kind: Kind, grid: Grid) -> LayerTask:
         if not source.is_raster:
             raise UnusableDataError(f'{source.name}: the factor "{name}" needs a raster here. Choose one.')
         is_elevation = name == self.plan.elevation or self._has_children(name)
@@ -279,7 +281,7 @@ class FactorLibrary:
             aligned = from_rasters.raster_recipe(survey, kind, grid, self.plan.target(), heights)
             return replace(aligned, names=category_names(source) if kind == "categorical" else {})
 
-        return self._order(source.name, grid, recipe, source.digest, kind, heights, names.suggests_aspect(name))
+        return self._task(source.name, grid, recipe, source.digest, kind, heights, names.suggests_aspect(name))
 
     def _feature_recipe(self, source: Source, spec: FactorSpec, kind: Kind, column: int) -> Recipe:
         from lsm_core.factors import from_features
@@ -296,14 +298,15 @@ class FactorLibrary:
             return from_features.gauge_recipe(gauges, (gauges.lower, gauges.upper)[column], grid, features.notices)
         return from_features.field_recipe(features, spec.field or "", kind, grid)
 
-    def terrain(self, spec: FactorSpec) -> Order:
+    def terrain(self, spec: FactorSpec) -> LayerTask:
         """Derived on the frame, so that ground beyond the study area counts, and then clipped."""
         parent, frame, grid, derive = spec.source or "", self.plan.frame, self.plan.grid, spec.derive or ""
         source = self.source(parent)
         if self.kind(parent) != "continuous":
             raise UnusableDataError(
-                f"{source.name}: it holds classes, not heights, so no terrain can be derived from it. Use an elevation "
-                'model or, if these are heights, set kind = "continuous".'
+                f"{source.name}: it holds classes, not heights, so no terrain can be derived from it. Use an "
+                "elevation model.",
+                remedies.AS_MEASUREMENT,
             )
         heights = self._heights(parent)
         radius = spec.radius / grid.cell_size if spec.radius else spec.radius_cells
@@ -320,7 +323,7 @@ class FactorLibrary:
             return flow_recipe(elevation, flow, step, derive, spec.threshold, grid)
 
         sea = self.study.map_sea and derive in FLOW_DERIVATIONS
-        return self._order(source.name, grid, recipe, heights.key, derive, radius, spec.threshold, step, sea)
+        return self._task(source.name, grid, recipe, heights.key, derive, radius, spec.threshold, step, sea)
 
     def slope_factor(self) -> str | None:
         """The study's own slope, if it has one."""
@@ -330,33 +333,36 @@ class FactorLibrary:
                 return name
         return None
 
-    def is_access(self, name: str) -> bool:
-        """Whether people report landslides from what the factor measures the distance to."""
+    def is_access(self, name: str) -> bool | None:
+        """Whether people report landslides from what the factor measures the distance to. None if nothing says."""
         spec = self.specs[name]
         if spec.derive not in (None, "distance", "density") or not spec.path or spec.field:
             return False
+        if spec.access is not None:
+            return spec.access
         said = " ".join([name, spec.title or "", PurePosixPath(spec.files[0]).stem, *(spec.layer or ())])
-        is_distance = bool(spec.derive) or not names.suggests("dens", said)
-        return names.suggests_access(said) and is_distance if spec.access is None else spec.access
+        if names.suggests_access(said):
+            return bool(spec.derive) or not names.suggests("dens", said)
+        return None if spec.derive == "distance" and not names.suggests_natural_feature(said) else False
 
-    def distance(self, name: str) -> Order:
+    def distance(self, name: str) -> LayerTask:
         """Metres to the features of a factor, be it their distance or their density."""
-        return self._orders_for(name, self.specs[name].model_copy(update={"derive": "distance", "radius": None}))[0]
+        return self._tasks_for(name, self.specs[name].model_copy(update={"derive": "distance", "radius": None}))[0]
 
-    def slope(self) -> Order | None:
+    def slope(self) -> LayerTask | None:
         """The study's slope, for the baseline: its own factor if it has one, else derived from its elevation model."""
         name = self.slope_factor()
-        return self.orders(name)[0] if name else self.from_elevation("slope")
+        return self.tasks(name)[0] if name else self.from_elevation("slope")
 
     def slope_in_degrees(self) -> Layer | None:
         """A file of slopes may hold classes, radians or per cent, so that of the elevation model comes first."""
-        if order := self.from_elevation("slope"):
-            return self.build(order)
+        if task := self.from_elevation("slope"):
+            return self.build(task)
         name = self.slope_factor()
         layer = self.layers(name)[0] if name and self.kind(name) == "continuous" else None
-        return layer if layer and 2 * SLOPING_DEGREES < layer.facts["percentiles"][100] <= 90 else None
+        return layer if layer and 2 * SLOPING_DEGREES < layer.percentile(100) <= 90 else None
 
-    def from_elevation(self, derive: str) -> Order | None:
+    def from_elevation(self, derive: str) -> LayerTask | None:
         """A terrain layer that is not one of the study's factors, if the study has an elevation model."""
         elevation = self.plan.elevation
         return self.terrain(FactorSpec.model_construct(derive=derive, source=elevation)) if elevation else None

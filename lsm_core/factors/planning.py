@@ -5,13 +5,16 @@ from __future__ import annotations
 import contextlib
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from lsm_core import remedies
 from lsm_core.errors import CoverageError, InputError, LimitError, StudyFileError
 from lsm_core.factors.grid import Grid
+from lsm_core.notices import Notice, restored
 from lsm_core.readers import crs as systems
 from lsm_core.readers import names
 from lsm_core.readers.crs import WGS84, Bounds, Target
@@ -39,7 +42,7 @@ class Plan:
     assumed_crs: str | None
     reference: str | None
     elevation: str | None
-    notices: list[str]
+    notices: Sequence[Notice]
 
     def target(self, grid: Grid | None = None) -> Target:
         return Target(self.grid.crs, (grid or self.grid).bounds, self.assumed_crs)
@@ -66,7 +69,8 @@ def plan_grid(study: StudySpec, sources: Sources) -> Plan:
     facts: dict[str, Any] = sources.cache.entry(
         key, lambda _: asdict(_plan(study, sources, files, area, inventory))
     ).facts
-    return replace(Plan(**facts), grid=Grid(**facts["grid"]), frame=Grid(**facts["frame"]))
+    grid, frame = Grid(**facts["grid"]), Grid(**facts["frame"])
+    return replace(Plan(**facts), grid=grid, frame=frame, notices=restored(facts["notices"]))
 
 
 def _plan(
@@ -75,7 +79,7 @@ def _plan(
     assumed = systems.normal_crs(study.crs)
     rasters = {name: _header(source, study.factors[name].derive) for name, source in files.items() if source.is_raster}
     elevation = _elevation_model(study, sources, {name: files[name] for name in rasters})
-    notices: list[str] = []
+    notices: list[Notice] = []
     reference: str | None
     if rasters:
         reference = elevation or _finest(rasters, assumed)
@@ -85,7 +89,7 @@ def _plan(
     else:
         reference, outline = next(iter(files), None), area or next(iter(files.values()), None)
         if outline is None or study.cell_size is None:
-            raise StudyFileError('No factor is a raster, so the study needs a "cell_size" in metres and an "area".')
+            raise StudyFileError("No factor is a raster, so the study has no grid.", remedies.GRID_WITHOUT_RASTER)
         bounds, declared = _extent(outline, sources)
         own_crs = declared or assumed
         frame = _grid_for(outline.name, bounds, own_crs, assumed, study.cell_size, None, notices)
@@ -99,20 +103,18 @@ def _plan(
         margin = max(right - left, top - bottom, _LEAST_MARGIN)
         grid = frame.part(frame.window_of(bounds))
         if not grid.size:
-            raise CoverageError(f'{area.name}: it covers no cell of the grid. Check it, or set a smaller "cell_size".')
+            raise CoverageError(f"{area.name}: it covers no cell of the grid.", remedies.SMALLER_CELLS)
         for room in (margin / 2**halvings for halvings in range(40)):
             around = frame.part(frame.window_of((left - room, bottom - room, right + room, top + room)))
             if around.size <= limits().grid_cells:
                 break
         if room < margin:
-            notices.append(
-                f"To stay within the limit on cells, terrain and flow see only {room:,.0f} m beyond the area."
-            )
+            notices.append(Notice.of("short_margin", metres=room))
         frame = around
     if frame.size > (most := limits().grid_cells):
         raise LimitError(
-            f"At {frame.cell_size:g} m the grid would have {frame.size:,} cells, and the limit is {most:,}. "
-            'Set a larger "cell_size" (in metres), or a smaller "area".'
+            f"At {frame.cell_size:g} m the grid would have {frame.size:,} cells, and the limit is {most:,}.",
+            remedies.SMALLER_GRID,
         )
     return Plan(grid, frame, assumed, reference, elevation, notices)
 
@@ -125,8 +127,8 @@ def placed_crs(name: str, bounds: Bounds, declared: str | None, target: Target) 
             return crs
     raise CoverageError(
         f"{name}: this layer does not overlap the study's grid. It lies at {systems.whereabouts(bounds, guesses[0])}, "
-        f"and the grid at {systems.whereabouts(target.bounds, target.crs)}. Use a file for this area or, if its CRS "
-        'is wrong or missing, set "crs" for it.'
+        f"and the grid at {systems.whereabouts(target.bounds, target.crs)}. Use a file for this area.",
+        remedies.TRUE_CRS,
     )
 
 
@@ -183,10 +185,10 @@ def _missing_crs(
     rasters: dict[str, Raster],
     inventory: Source | None,
     sources: Sources,
-    notices: list[str],
+    notices: list[Notice],
 ) -> str | None:
     if _looks_like_degrees(raster) and not systems.is_degrees(assumed):
-        notices.append(f"{raster.name}: it declares no CRS and its coordinates look like degrees, so WGS 84 was taken.")
+        notices.append(Notice.of("crs_degrees", file=raster.name))
         return WGS84
     if assumed:
         return assumed
@@ -195,9 +197,9 @@ def _missing_crs(
         others += [(inventory.name, *_extent(inventory, sources))] if inventory else []
     for name, (left, bottom, right, top), crs in others:
         if crs and systems.overlaps((left - 1e-9, bottom - 1e-9, right + 1e-9, top + 1e-9), raster.bounds):
-            notices.append(f"{raster.name}: it declares no CRS, so that of {name} was taken: {systems.crs_label(crs)}.")
+            notices.append(Notice.of("crs_borrowed", file=raster.name, other=name, crs=systems.crs_label(crs)))
             return crs
-    notices.append(f'{raster.name}: it declares no CRS. Its coordinates were taken as metres. Set "crs" for base maps.')
+    notices.append(Notice.of("crs_missing", file=raster.name))
     return None
 
 
@@ -222,23 +224,21 @@ def _grid_for(
     wanted_crs: str | None,
     cell_size: float | None,
     raster: Raster | None,
-    notices: list[str],
+    notices: list[Notice],
 ) -> Grid:
     own_size = min(cell_lengths(raster, own_crs)) if raster else 0
     if cell_size and cell_size < max(_SMALLEST_CELL, min(1, own_size / _MOST_REFINEMENT)):
-        raise LimitError(f'"cell_size" is {cell_size:g}, which looks like degrees. Give it in metres, such as 30.')
+        raise LimitError(f"The cell size is {cell_size:g}, which looks like degrees.", remedies.CELLS_IN_METRES)
     if own_crs and not abs(systems.centre_in_degrees(bounds, own_crs)[1]) <= 90:
         raise CoverageError(
-            f'{name}: its coordinates are no place on Earth in {systems.crs_label(own_crs)}. Set "crs" to its true CRS.'
+            f"{name}: its coordinates are no place on Earth in {systems.crs_label(own_crs)}.", remedies.TRUE_CRS
         )
     crs = wanted_crs or own_crs
     if crs and own_crs:
         in_wanted = systems.transform_bounds(bounds, own_crs, crs)
         if not systems.is_metric(in_wanted, crs):
             asked, crs = crs, systems.utm_zone(bounds, own_crs)
-            notices.append(
-                f"{systems.crs_label(asked)} is not in true metres here, so the grid is in {systems.crs_label(crs)}."
-            )
+            notices.append(Notice.of("crs_replaced", asked=systems.crs_label(asked), crs=systems.crs_label(crs)))
     if raster and crs == own_crs and raster.transform.b == raster.transform.d == 0:
         width, height = abs(raster.transform.a), abs(raster.transform.e)
         if max(width, height) < 1.05 * min(width, height) and math.isclose(cell_size or width, width, rel_tol=1e-4):

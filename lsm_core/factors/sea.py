@@ -11,6 +11,7 @@ import numpy as np
 
 from lsm_core.factors.grid import Grid, Window
 from lsm_core.factors.layers import Layer, Recipe, cached_layer
+from lsm_core.notices import Notice
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import SILENT
 from lsm_core.storage.cache import Cache, key_of
@@ -23,7 +24,7 @@ _SEA = "sea.npy"
 
 def land_layer(heights: Layer, grid: Grid, cache: Cache) -> Layer | None:
     """1 on land and no data on the sea, or None if there is no sea. `grid` is that of `heights`, or a part of it."""
-    if heights.facts["percentiles"][0] > 0:
+    if heights.percentile(0) > 0:
         return None
     step = math.ceil(math.sqrt(heights.grid.size / _SEARCHED_CELLS))
     found = cache.entry(key_of("sea", heights.key), partial(_search, heights, step))
@@ -45,16 +46,12 @@ def land_layer(heights: Layer, grid: Grid, cache: Cache) -> Layer | None:
     return land if 0 < land.facts["valid"] < grid.size else None
 
 
-def sea_notice(land: Layer) -> str:
-    return f"{sea_sentence(land)} If it is land, say so on the Data page, or set map_sea = true."
+def sea_notice(land: Layer) -> Notice:
+    return Notice.of("sea", km2=sea_km2(land), share=1 - land.facts["valid"] / land.grid.size)
 
 
-def sea_sentence(land: Layer) -> str:
-    cells = land.grid.size - land.facts["valid"]
-    return (
-        f"{cells * land.grid.cell_km2:,.1f} km² ({cells / land.grid.size:.0%} of the grid) is exactly flat at sea "
-        "level. It was taken as sea, and is not mapped."
-    )
+def sea_km2(land: Layer) -> float:
+    return float((land.grid.size - land.facts["valid"]) * land.grid.cell_km2)
 
 
 def _search(heights: Layer, step: int, folder: Path) -> dict[str, Any]:
@@ -67,7 +64,7 @@ def _search(heights: Layer, step: int, folder: Path) -> dict[str, Any]:
     metres = min(_OPEN_WATER_METRES, _OPEN_WATER_SHARE * math.sqrt(grid.size) * grid.cell_size)
     side = math.ceil(max(metres / grid.cell_size, _LEAST_CELLS) / step)
     # Some models put the sea a little below 0, as their lowest value.
-    for level in dict.fromkeys([0.0, heights.facts["percentiles"][0]]):
+    for level in dict.fromkeys([0.0, heights.percentile(0)]):
         is_level = values == level
         # The sea goes on beyond the edge of the data, so a narrow strip of it there is open water too.
         is_open = is_level & ndimage.minimum_filter(is_level | np.isnan(values), side, mode="constant", cval=True)

@@ -65,6 +65,14 @@ class Table:
     def half_width(self, factor: Factor) -> Array:
         return np.asarray((self.upper(factor) - self.lower(factor)) / 2)
 
+    def named_columns(self) -> dict[str, Array]:
+        """One for each factor. An interval gives its midpoint, and its bounds as NAME_lower and NAME_upper."""
+        columns = {factor.name: self.value(factor) for factor in self.factors}
+        for factor in [factor for factor in self.factors if factor.kind == "interval"]:
+            columns.setdefault(f"{factor.name}_lower", self.lower(factor))
+            columns.setdefault(f"{factor.name}_upper", self.upper(factor))
+        return columns
+
     def rows(self, which: Array | slice) -> Table:
         if isinstance(which, slice):
             return Table(self.factors, np.ascontiguousarray(self.values[:, which]))

@@ -33,7 +33,7 @@ def line_of(number: int) -> dict[str, object]:
 
 
 def roc_figure(curves: Mapping[str, Roc], slope: Roc | None = None, height: int = 520) -> go.Figure:
-    """The ground is random, so the horizontal axis is also the share of the area, as in a prediction-rate curve."""
+    """The background is random, so the horizontal axis is also the share of the area, as in a prediction-rate curve."""
     figure = go.Figure(
         go.Scatter(
             x=[0, 1], y=[0, 1], mode="lines", line={"color": GREY, "width": 1}, showlegend=False, hoverinfo="skip"
@@ -46,7 +46,7 @@ def roc_figure(curves: Mapping[str, Roc], slope: Roc | None = None, height: int 
         x, y = roc.corners()
         # Thinning a curve of more points than pixels changes its area by less than the last printed digit.
         kept = np.unique(np.linspace(0, len(x) - 1, min(len(x), _MOST_POINTS)).astype(int))
-        hover = "The top %{x:.0%} of the ground holds %{y:.0%} of the landslides<extra></extra>"
+        hover = "The top %{x:.0%} of the area holds %{y:.0%} of the landslides<extra></extra>"
         figure.add_scatter(
             x=x[kept],
             y=y[kept],
@@ -57,7 +57,7 @@ def roc_figure(curves: Mapping[str, Roc], slope: Roc | None = None, height: int 
         )
     plain_layout(
         figure,
-        "Share of the ground flagged (false positive rate)",
+        "Share of the area flagged (false positive rate)",
         "Share of held-out landslides caught (true positive rate)",
         height,
     )

@@ -6,10 +6,9 @@ from collections.abc import Mapping
 from html import escape
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
-from lsm_core.evaluation.explaining import Response
-from lsm_core.evaluation.learning_curve import SHARES, LearningCurve
 from lsm_core.evaluation.search import Searched
 from lsm_core.figures.curves import line_of, plain_layout
 from lsm_core.figures.method_charts import labels_of
@@ -22,7 +21,7 @@ LANDSLIDE_COLOUR = "#d55e00"
 
 def two_histograms(
     landslides: Array,
-    weights: Array,
+    weights: Array | None,
     others: Array,
     other_name: str,
     axis: str,
@@ -61,23 +60,22 @@ def class_shares(labels: list[str], areas: Array, landslides: Array) -> go.Figur
     return plain_layout(figure, "", "Share", 320).update_yaxes(tickformat=".0%").update_xaxes(type="category")
 
 
-def learning_figure(curves: Mapping[str, LearningCurve], measure: str) -> go.Figure:
+def learning_figure(curves: Mapping[str, pd.DataFrame], measure: str, axis: str) -> go.Figure:
     figure = go.Figure()
     for number, (title, curve) in enumerate(curves.items()):
-        values = curve.values[measure]
+        by_share = curve.groupby("training_share")
         figure.add_scatter(
-            x=SHARES,
-            y=values.mean(axis=1),
-            error_y={"array": values.std(axis=1), "thickness": 1},
+            x=list(by_share.groups),
+            y=by_share[measure].mean(),
+            error_y={"array": by_share[measure].std(ddof=0), "thickness": 1},
             name=escape(title, quote=False),
             mode="lines+markers",
             line=line_of(number),
-            customdata=curve.sizes,
+            customdata=by_share["landslides"].first(),
             hovertemplate="%{customdata} landslides: %{y:.3f}",
         )
-    return plain_layout(
-        figure, "Share of the landslides used for training", f"{measure} on the rest", 440
-    ).update_xaxes(tickformat=".0%")
+    plain_layout(figure, "Share of the landslides used for training", f"{axis} on the other landslides", 440)
+    return figure.update_xaxes(tickformat=".0%")
 
 
 def search_figure(searched: Searched, titles: Mapping[str, str]) -> go.Figure:
@@ -105,12 +103,12 @@ def search_figure(searched: Searched, titles: Mapping[str, str]) -> go.Figure:
     return plain_layout(figure, "Number of factors", "AUC within the search", 420).update_xaxes(dtick=1)
 
 
-def response_figure(response: Response, title: str) -> go.Figure:
-    labels = [value for value in response.values if isinstance(value, str)]
+def response_figure(response: pd.DataFrame, title: str) -> go.Figure:
+    labels = [value for value in response["value"] if isinstance(value, str)]
     trace = (
-        go.Bar(x=labels_of(labels), y=response.susceptibility)
+        go.Bar(x=labels_of(labels), y=response["susceptibility"])
         if labels
-        else go.Scatter(x=response.values, y=response.susceptibility, mode="lines")
+        else go.Scatter(x=response["value"], y=response["susceptibility"], mode="lines")
     )
     figure = plain_layout(
         go.Figure(trace.update(name="Response", marker_color=HIGHLIGHT)), escape(title, quote=False), "", 220
@@ -121,15 +119,15 @@ def response_figure(response: Response, title: str) -> go.Figure:
 def fold_figure(aucs: Mapping[str, Mapping[int, float]]) -> go.Figure:
     figure = go.Figure()
     for number, (title, by_fold) in enumerate(aucs.items()):
-        regions = [f"Region {fold + 1}" for fold in by_fold]
+        folds = [f"Fold {fold + 1}" for fold in by_fold]
         figure.add_scatter(
-            x=regions,
+            x=folds,
             y=list(by_fold.values()),
             mode="lines+markers",
             line=line_of(number),
             name=escape(title, quote=False),
         )
-    return plain_layout(figure, "", "AUC in the held-out region", 440)
+    return plain_layout(figure, "", "AUC in the held-out fold", 440)
 
 
 def falloff_figure(falloff: Falloff, title: str) -> go.Figure:
@@ -150,7 +148,7 @@ def falloff_figure(falloff: Falloff, title: str) -> go.Figure:
         effort = np.array(falloff.effort[1:])
         level = sum(falloff.seen[1:]) / (effort @ falloff.expected[1:])
         line = {"color": HIGHLIGHT, "width": 2.5}
-        figure.add_scatter(x=metres[1:], y=level * effort, mode="lines", name="Taken as less searching", line=line)
+        figure.add_scatter(x=metres[1:], y=level * effort, mode="lines", name="Search effort", line=line)
     figure.add_hline(1, line={"dash": "dot", "width": 1, "color": "gray"})
     plain_layout(figure, f"{escape(title, quote=False)}, m", "Reported ÷ expected landslides", 340)
     return figure.update_yaxes(rangemode="tozero").update_xaxes(rangemode="tozero").update_layout(showlegend=True)

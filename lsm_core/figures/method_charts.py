@@ -7,14 +7,12 @@ from html import escape
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from lsm_core.figures.curves import plain_layout
-from lsm_core.figures.styles import GREY, HIGHLIGHT
+from lsm_core.figures.styles import DIVERGING, GREY, HIGHLIGHT
 from lsm_core.runtime.arrays import Array
-
-# Blue, through near white, to orange.
-DIVERGING = ("#2166ac", "#92c5de", "#f7f7f7", "#fdb863", "#b35806")
 
 
 def labels_of(texts: Sequence[str]) -> list[str]:
@@ -75,6 +73,16 @@ def ranked_bars(
             hoverinfo="skip",
         )
     return plain_layout(figure, axis, "", 110 + 28 * len(names)).update_yaxes(type="category")
+
+
+def contribution_figure(explained: pd.DataFrame, titles: Mapping[str, str]) -> go.Figure:
+    """`explained` is from `FittedModel.explain`."""
+    labels = {row.factor: f"{titles[row.factor]}: {row.value}" for row in explained.itertuples()}
+    amounts = {row.factor: [row.contribution] for row in explained.itertuples()}
+    colours = ["#e08214" if amount > 0 else HIGHLIGHT for amount in sorted(explained["contribution"])]
+    return ranked_bars(amounts, labels, "Added to the score, against the average", "").update_traces(
+        marker_color=colours
+    )
 
 
 def criterion_figure(criterion: Sequence[float], chosen: int) -> go.Figure:

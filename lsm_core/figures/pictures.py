@@ -1,14 +1,19 @@
-"""Small pictures of layers, in the grid's own CRS."""
+"""Pictures of layers, in the grid's own CRS."""
 
 import io
 import math
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
+from lsm_core.factors.grid import Grid
 from lsm_core.factors.layers import Layer
-from lsm_core.figures.styles import Style
+from lsm_core.figures.styles import MAP_STYLES, Style
+from lsm_core.mapping.geotiff import read_window
 from lsm_core.runtime.arrays import Array
+from lsm_core.storage.results import UNSEARCHED
 
 
 def png(pixels: Array) -> bytes:
@@ -42,3 +47,29 @@ def thumbnail(layer: Layer, style: Style, width: int = 300, height: int = 210) -
     top, left = (height - pixels.shape[0]) // 2, (width - pixels.shape[1]) // 2
     canvas[top : top + pixels.shape[0], left : left + pixels.shape[1]] = pixels
     return png(canvas)
+
+
+@dataclass(frozen=True)
+class MapSheet:
+    """One of a result's maps, with what is drawn round it. `landslides` has an x and a y for each."""
+
+    file: Path
+    grid: Grid
+    title: str
+    caption: str
+    hillshade: Layer | None
+    landslides: tuple[Array, Array] | None
+
+    def pixels(self, most: int) -> Array:
+        """In colour and shaded, at up to `most` pixels a side."""
+        step, shape = self._thinning(most)
+        painted = MAP_STYLES[self.file.name].paint(read_window(self.file, self.grid.whole, shape))
+        return shaded(painted, reduced(self.hillshade, step) if self.hillshade else None)
+
+    def unsearched(self, most: int) -> Array | None:
+        file = self.file.with_name(UNSEARCHED)
+        return read_window(file, self.grid.whole, self._thinning(most)[1]) if file.is_file() else None
+
+    def _thinning(self, most: int) -> tuple[float, tuple[int, ...]]:
+        step = max(1, max(self.grid.width, self.grid.height) / most)
+        return step, tuple(max(1, math.floor(length / step)) for length in (self.grid.height, self.grid.width))

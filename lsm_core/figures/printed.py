@@ -8,29 +8,26 @@ import textwrap
 import threading
 import warnings
 from collections.abc import Mapping
-from pathlib import Path
+from typing import Any
 
 import numpy as np
-import rasterio
 from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch, Rectangle
+from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from lsm_core.evaluation.roc import Roc
 from lsm_core.factors.grid import Grid
 from lsm_core.factors.north import true_north
-from lsm_core.figures.pictures import reduced, shaded
+from lsm_core.figures.pictures import MapSheet
 from lsm_core.figures.styles import DISTINCT, GREY, SUSCEPTIBILITY_STYLE, UNSEARCHED_STYLE, ZONE_STYLE
 from lsm_core.readers.crs import crs_label
 from lsm_core.runtime.arrays import Array
 from lsm_core.storage.results import ZONES
-from lsm_core.study import Study
-from lsm_core.study.notices import what_it_shows
-from lsm_core.study.outcomes import Outcome
 
 _WIDTH_INCHES = 7.1
 _MOST_PIXELS, _HATCHED_PIXELS = 2400, 600
@@ -45,45 +42,27 @@ def figure_bytes(figure: Figure, ending: str, dpi: int = 300) -> bytes:
     return buffer.getvalue()
 
 
-def printed_map(study: Study, outcome: Outcome, file: str, landslides: bool = True) -> Figure:
-    """A current result, with a legend, a scale bar, a north arrow and coordinates."""
-    grid = outcome.grid
-    step = max(1, max(grid.width, grid.height) / _MOST_PIXELS)
-    shape = max(1, math.floor(grid.height / step)), max(1, math.floor(grid.width / step))
-    values = _thinned(outcome.result.folder / file, shape)
-    order = study.library.from_elevation("hillshade")
-    pixels = shaded(
-        (ZONE_STYLE if file == ZONES else SUSCEPTIBILITY_STYLE).paint(values),
-        reduced(study.library.build(order), step) if order else None,
-    )
+def printed_map(sheet: MapSheet) -> Figure:
+    """With a legend, a scale bar, a north arrow and coordinates."""
+    grid, file, pixels = sheet.grid, sheet.file.name, sheet.pixels(_MOST_PIXELS)
     left, bottom, right, top = grid.bounds
     figure = Figure((_WIDTH_INCHES, float(np.clip(5.4 * (top - bottom) / (right - left), 2.5, 8))))
     axes = figure.subplots()
-    axes.imshow(pixels, extent=(left, right, bottom, top), interpolation="none" if max(shape) < 900 else "auto")
-    axes.set_title(
-        outcome.title + " (synthetic data)" * study.spec.synthetic, fontsize=11, loc="left", parse_math=False
-    )
+    interpolation = "none" if max(pixels.shape) < 900 else "antialiased"
+    axes.imshow(pixels, extent=(left, right, bottom, top), interpolation=interpolation)
+    axes.set_title(sheet.title, fontsize=11, loc="left", parse_math=False)
     handles: list[object] = [
         Patch(facecolor=colour, edgecolor="#666", label=name)
         for colour, name in zip(ZONE_STYLE.colours, ZONE_STYLE.labels, strict=True)
         if file == ZONES
     ]
-    if outcome.unsearched:
+    if (unsearched := sheet.unsearched(_HATCHED_PIXELS)) is not None:
+        handles.append(_hatch(axes, unsearched, grid))
+    if sheet.landslides:
+        x, y = sheet.landslides
+        size = 7 if len(x) < 1000 else 1.5
         handles.append(
-            _hatch(axes, _thinned(outcome.unsearched, tuple(min(side, _HATCHED_PIXELS) for side in shape)), grid)
-        )
-    if landslides:
-        first = np.unique(study.landslides.owners, return_index=True)[1]
-        size = 7 if len(first) < 1000 else 1.5
-        handles.append(
-            axes.scatter(
-                *grid.centres(study.landslides.cells[first]),
-                size,
-                "#10151c",
-                linewidths=0,
-                label="Known landslide",
-                rasterized=len(first) > 10_000,
-            )
+            axes.scatter(x, y, size, "#10151c", linewidths=0, label="Known landslide", rasterized=len(x) > 10_000)
         )
     if handles:
         axes.legend(handles=handles, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False, fontsize=8)
@@ -94,13 +73,8 @@ def printed_map(study: Study, outcome: Outcome, file: str, landslides: bool = Tr
         bar = figure.colorbar(colours, axes.inset_axes((1.05, 0, 0.035, 0.75)))
         bar.set_label("Susceptibility: % of the area that ranks lower", fontsize=8)
         bar.ax.tick_params(labelsize=8)
-    _frame(axes, grid, textwrap.fill(what_it_shows(outcome.metrics), 100))
+    _frame(axes, grid, textwrap.fill(sheet.caption, 100))
     return figure
-
-
-def _thinned(file: Path, shape: tuple[int, ...]) -> Array:
-    with rasterio.open(file) as dataset:
-        return np.asarray(dataset.read(1, out_shape=shape, masked=True).astype(np.float32).filled(np.nan))
 
 
 def _hatch(axes: Axes, marks: Array, grid: Grid) -> Patch:
@@ -130,31 +104,13 @@ def _frame(axes: Axes, grid: Grid, caption: str) -> None:
     axes.set_ylabel("Northing, m", fontsize=8)
     power = 10 ** math.floor(math.log10((right - left) / 4))
     length = max(times * power for times in (1, 2, 5) if times * power <= (right - left) / 4)
-    x, y, backing = (
-        left + 0.04 * (right - left),
-        bottom + 0.04 * (top - bottom),
-        {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 1.5},
+    label, height = f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m", 0.008 * (top - bottom)
+    backing: dict[str, Any] = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8}
+    bar = AnchoredSizeBar(
+        axes.transData, length, label, "lower left", 0.3, 0.8, size_vertical=height, fontproperties={"size": 8}
     )
-    for half, colour in enumerate(("black", "white")):
-        axes.add_patch(
-            Rectangle(
-                (x + half * length / 2, y),
-                length / 2,
-                0.012 * (top - bottom),
-                facecolor=colour,
-                edgecolor="black",
-                linewidth=0.6,
-                zorder=5,
-            )
-        )
-    axes.text(
-        x + length / 2,
-        y + 0.028 * (top - bottom),
-        f"{length / 1000:g} km" if length >= 1000 else f"{length:g} m",
-        ha="center",
-        fontsize=8,
-        bbox=backing,
-    )
+    bar.patch.set(**backing)
+    axes.add_artist(bar)
     north = true_north(np.array([right]), np.array([top]), grid.crs)[0]
     offset = -30 * np.array([north.real, north.imag])
     arrow = {"facecolor": "black", "edgecolor": "white", "width": 3, "headwidth": 9, "headlength": 10}
@@ -168,7 +124,7 @@ def _frame(axes: Axes, grid: Grid, caption: str) -> None:
         ha="center",
         va="center",
         fontsize=9,
-        bbox=backing,
+        bbox=backing | {"pad": 1.5},
     )
 
 
@@ -190,7 +146,5 @@ def printed_curves(curves: Mapping[str, Roc], slope: Roc | None) -> Figure:
         lines, labels, title="AUC", loc="upper left", bbox_to_anchor=(1.02, 1), frameon=False, fontsize=9
     ).get_texts():
         text.set_parse_math(False)
-    axes.set(
-        xlim=(0, 1), ylim=(0, 1), xlabel="Share of the ground flagged", ylabel="Share of held-out landslides caught"
-    )
+    axes.set(xlim=(0, 1), ylim=(0, 1), xlabel="Share of the area flagged", ylabel="Share of held-out landslides caught")
     return figure

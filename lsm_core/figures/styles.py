@@ -9,11 +9,13 @@ from html import escape
 import numpy as np
 from cmap import Colormap
 
-from lsm_core.factors.classes import number_text
+from lsm_core.factors.classes import number_text, with_unit
 from lsm_core.factors.layers import Layer
 from lsm_core.factors.table import Factor
-from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES
+from lsm_core.mapping.predictor import ZONE_COLOURS
 from lsm_core.runtime.arrays import Array
+from lsm_core.schema import ZONE_NAMES
+from lsm_core.storage.results import SUSCEPTIBILITY, UNSEARCHED, ZONES
 
 # Okabe and Ito's colours, then Paul Tol's muted ones.
 DISTINCT = (
@@ -95,7 +97,7 @@ class Swatches:
 class Hatching:
     """Diagonal lines over the cells that are 1. They rise to the right, or fall. `veil` pales the rest."""
 
-    label: str = "Unlike any ground that the model learned from"
+    label: str = "Outside the area of applicability"
     colour: str = "#10151c"
     rises: bool = True
     thickness: int = 2
@@ -131,7 +133,10 @@ SUSCEPTIBILITY_STYLE = Ramp(
 )
 ZONE_STYLE = Swatches((1, 2, 3, 4, 5), ZONE_COLOURS, ZONE_NAMES)
 # No veil, since paler ground would read as safer.
-UNSEARCHED_STYLE = Hatching("Not searched for landslides", "#27496d", rises=False, thickness=1, veil=0)
+UNSEARCHED_STYLE = Hatching("Taken as not searched", "#27496d", rises=False, thickness=1, veil=0)
+# Blue, through near white, to orange.
+DIVERGING = ("#2166ac", "#92c5de", "#f7f7f7", "#fdb863", "#b35806")
+MAP_STYLES: dict[str, Style] = {SUSCEPTIBILITY: SUSCEPTIBILITY_STYLE, ZONES: ZONE_STYLE, UNSEARCHED: UNSEARCHED_STYLE}
 HILLSHADE_STYLE = Ramp(("#1a1a1a", "#ffffff"), (0.05, 0.95))
 
 
@@ -141,30 +146,9 @@ def factor_style(factor: Factor, layer: Layer) -> Style:
         return Swatches(tuple(factor.categories), colours, tuple(factor.categories.values()))
     if factor.kind == "circular":
         return Ramp("crameri:romaO", (0, 360), ("N", "E", "S", "W", "N"))
-    low, middle, high = (layer.facts["percentiles"][percent] for percent in (1, 50, 99))
+    low, middle, high = (layer.percentile(percent) for percent in (1, 50, 99))
     # The median sits mid-scale, so that a skewed factor such as stream power still shows its pattern.
     stops = (low, middle, high) if low < middle < high else (low, (low + high) / 2, high)
     if low == high:
-        stops = (layer.facts["percentiles"][0], low, layer.facts["percentiles"][100] + 1e-9)
+        stops = (layer.percentile(0), low, layer.percentile(100) + 1e-9)
     return Ramp("viridis", stops, tuple(with_unit(number_text(stop), factor.unit) for stop in stops))
-
-
-def with_unit(text: str, unit: str) -> str:
-    return (
-        text + unit
-        if unit in ("", "°")
-        else f"{text} {unit}"
-        if unit[0] != "1"
-        else f"{text} per{unit[1:].replace('/', ' ')}"
-    )
-
-
-def value_text(factor: Factor, values: list[float]) -> str:
-    """One cell's value of a factor, for a person."""
-    if np.isnan(values).any():
-        return "no data"
-    if factor.kind == "categorical":
-        return factor.categories.get(values[0], f"{values[0]:g}")
-    if factor.kind == "circular" and values[0] < 0:
-        return "flat"
-    return with_unit(" to ".join(number_text(value) for value in values), factor.unit)

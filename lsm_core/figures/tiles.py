@@ -9,17 +9,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import rasterio
 import shapely
 from PIL import Image, ImageDraw
 
 from lsm_core.factors.grid import TILE, Grid, Window
 from lsm_core.figures.pictures import png
 from lsm_core.figures.styles import Style
-from lsm_core.mapping.geotiff import map_bytes, new_geotiff, write_block
+from lsm_core.mapping.geotiff import map_bytes, read_window, write_geotiff
 from lsm_core.readers.crs import transform
 from lsm_core.runtime.arrays import Array
-from lsm_core.runtime.threads import map_in_order
 from lsm_core.storage.cache import Cache, key_of
 
 WEB_MERCATOR = "EPSG:3857"
@@ -40,9 +38,7 @@ def viewable_blocks(cache: Cache, key: str, grid: Grid, block: Callable[[Window]
 
     def build(folder: Path) -> dict[str, Any]:
         cache.require_room(map_bytes(grid))
-        with new_geotiff(folder / _VIEW, grid, "float32", np.nan) as dataset:
-            for window, values in zip(grid.blocks(), map_in_order(block, grid.blocks()), strict=True):
-                write_block(dataset, window, values.astype(np.float32, copy=False))
+        write_geotiff(folder / _VIEW, grid, block)
         return {}
 
     return cache.entry(key_of("view", key), build).folder / _VIEW
@@ -81,9 +77,7 @@ class RasterTiles:
         spans = [(int(axis.min()), int(axis.max()) + 1) for axis in cells]
         # From afar, about two cells are read for each pixel, from the file's overviews if it has any.
         shape = [min(stop - start, 2 * TILE) for start, stop in spans]
-        with rasterio.open(self.file, driver="GTiff", GEOREF_SOURCES="NONE") as dataset:
-            read = dataset.read(1, window=tuple(spans), out_shape=tuple(shape), out_dtype="float32")
-            read[read == dataset.nodata] = np.nan
+        read = read_window(self.file, (slice(*spans[0]), slice(*spans[1])), tuple(shape))
         row, column = (
             (axis - start) * size // (stop - start)
             for axis, (start, stop), size in zip(cells, spans, shape, strict=True)

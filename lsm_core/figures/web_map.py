@@ -1,4 +1,4 @@
-"""The folium map."""
+"""The dashboard's folium map, whose layers come as tiles from the server."""
 
 from __future__ import annotations
 
@@ -11,11 +11,16 @@ from lsm_core.factors.grid import Grid
 from lsm_core.figures.tiles import display_crs
 from lsm_core.readers.crs import WGS84, transform, transform_bounds
 
+# Each provider prescribes its credit.
 BASE_MAPS = {
-    "Street": ("https://tile.openstreetmap.org/{z}/{x}/{y}.png", "&copy; OpenStreetMap contributors"),
-    "Satellite": (
+    "street": (
+        "https://tile.openstreetmap.org/{z}/{x}/{y}.png",
+        '&copy; <a href="https://www.openstreetmap.org/copyright" target="_blank">OpenStreetMap</a> contributors',
+    ),
+    "satellite": (
         "https://server.arcgisonline.com/ArcGIS/rest/services/World_Imagery/MapServer/tile/{z}/{y}/{x}",
-        "Imagery: Esri, Maxar, Earthstar Geographics",
+        'Powered by <a href="https://www.esri.com" target="_blank">Esri</a> | Source: Esri, Maxar, Earthstar '
+        "Geographics, and the GIS User Community",
     ),
 }
 _MOST_ZOOM = 21
@@ -99,14 +104,18 @@ class _Fitted(folium.MacroElement):  # type: ignore[misc]
         self.corners, self.on_click = corners, on_click
 
 
+def base_tiles(name: str, show: bool = True) -> folium.TileLayer:
+    url, credit = BASE_MAPS[name]
+    return folium.TileLayer(url, name=name.title(), attr=credit, max_zoom=_MOST_ZOOM, max_native_zoom=18, show=show)
+
+
 def layer_group(
     grid: Grid, overlays: list[Overlay], base: str | None = None, marker: tuple[float, float] | None = None
 ) -> folium.FeatureGroup:
     """What the map shows. Swapping this group keeps the view where the user left it."""
     group, corners = folium.FeatureGroup(), corners_of(grid)
-    if base in BASE_MAPS:
-        url, credit = BASE_MAPS[base]
-        folium.TileLayer(url, attr=credit, max_zoom=_MOST_ZOOM, max_native_zoom=18).add_to(group)
+    if base:
+        base_tiles(base).add_to(group)
     for order, overlay in enumerate(overlays, 2):
         folium.TileLayer(
             overlay.url,
@@ -123,7 +132,7 @@ def layer_group(
     return group
 
 
-def cell_at(grid: Grid, latitude: float, longitude: float) -> int | None:
+def place_at(grid: Grid, latitude: float, longitude: float) -> tuple[float, float]:
+    """In the grid's CRS."""
     x, y = transform(np.array([longitude]), np.array([latitude]), WGS84, display_crs(grid))
-    cell = int(grid.cells_at(x, y)[0])
-    return cell if cell >= 0 else None
+    return float(x[0]), float(y[0])

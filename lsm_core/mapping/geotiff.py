@@ -1,19 +1,21 @@
-"""Writes tiled GeoTIFFs on a grid."""
+"""Writes tiled GeoTIFFs on a grid, and reads them back."""
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import rasterio
 from rasterio._err import CPLE_BaseError
 from rasterio.enums import Resampling
 from rasterio.errors import RasterioError
 
-from lsm_core.factors.grid import TILE, Grid
-from lsm_core.runtime.threads import thread_count
+from lsm_core.factors.grid import TILE, Grid, Window
+from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.threads import map_in_order, thread_count
 from lsm_core.storage.outputs import SOFTWARE
 
 NODATA = -9999.0
@@ -74,3 +76,28 @@ def map_bytes(grid: Grid) -> int:
 
 def write_block(dataset: Any, window: tuple[slice, slice], values: Any) -> None:
     dataset.write(values[None], window=tuple((span.start, span.stop) for span in window))
+
+
+def write_geotiff(
+    path: Path, grid: Grid, block: Callable[[Window], Array], dtype: str = "float32", description: str = ""
+) -> None:
+    """`block` gives NaN where there is no data. In bytes, that is stored as 255."""
+    nodata = 255 if dtype == "uint8" else np.nan
+    with new_geotiff(path, grid, dtype, nodata, description) as dataset:
+        for window, values in zip(grid.blocks(), map_in_order(block, grid.blocks()), strict=True):
+            write_block(dataset, window, np.where(np.isnan(values), nodata, values).astype(dtype, copy=False))
+
+
+def read_window(file: Path, window: Window, shape: tuple[int, ...] | None = None) -> Array:
+    """As float32, with NaN where there is no data. The window may reach beyond the map, unless thinned to a `shape`."""
+    with rasterio.open(file, driver="GTiff", GEOREF_SOURCES="NONE") as dataset:
+        inside = [(max(span.start, 0), min(span.stop, size)) for span, size in zip(window, dataset.shape, strict=True)]
+        values: Array = dataset.read(1, window=tuple(inside), out_shape=shape, out_dtype="float32")
+        values[values == dataset.nodata] = np.nan
+    margins = [(start - span.start, span.stop - stop) for span, (start, stop) in zip(window, inside, strict=True)]
+    return np.pad(values, margins, constant_values=np.nan) if np.any(margins) else values
+
+
+def remark_of(file: Path) -> str:
+    with rasterio.open(file, driver="GTiff") as dataset:
+        return str(dataset.tags().get("TIFFTAG_IMAGEDESCRIPTION", ""))

@@ -12,12 +12,13 @@ import numpy as np
 
 from lsm_core.factors.grid import Window
 from lsm_core.factors.stack import Stack, spread
-from lsm_core.mapping.fitted import ZONE_COLOURS, ZONE_NAMES, Fitted, zone_totals
 from lsm_core.mapping.geotiff import NODATA, new_geotiff, write_block
+from lsm_core.mapping.predictor import ZONE_COLOURS, Predictor, zone_totals
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.cluster import map_blocks
 from lsm_core.runtime.progress import Progress
 from lsm_core.sampling.effort import SearchEffort
+from lsm_core.schema import ZONE_NAMES
 from lsm_core.storage.results import INDEX, SUSCEPTIBILITY, UNSEARCHED, ZONES
 
 
@@ -28,11 +29,11 @@ class ScoredBlock:
 
 
 def score_block(
-    stack: Stack, fitted: Fitted, effort: SearchEffort | None, wanted: Sequence[str], window: Window
+    stack: Stack, predictor: Predictor, effort: SearchEffort | None, wanted: Sequence[str], window: Window
 ) -> ScoredBlock:
-    index, mapped = stack.computed(fitted.model.score, window)
-    zones = fitted.zones(index)
-    layers = {SUSCEPTIBILITY: (fitted.scale(index), NODATA), ZONES: (zones, 0), INDEX: (index, NODATA)}
+    index, mapped = stack.computed(predictor.model.score, window)
+    zones = predictor.zones(index)
+    layers = {SUSCEPTIBILITY: (predictor.scale(index), NODATA), ZONES: (zones, 0), INDEX: (index, NODATA)}
     if effort:
         layers[UNSEARCHED] = (effort.is_unsearched(window)[mapped].astype(np.uint8), 255)
     return ScoredBlock({name: spread(layers[name][0], mapped, layers[name][1]) for name in wanted}, zone_totals(zones))
@@ -40,7 +41,7 @@ def score_block(
 
 def write_maps(
     stack: Stack,
-    fitted: Fitted,
+    predictor: Predictor,
     folder: Path,
     index_name: str | None,
     remark: str,
@@ -65,7 +66,7 @@ def write_maps(
         datasets[ZONES].write_colormap(1, {0: (0, 0, 0, 0)} | colours)
         for dataset in datasets.values():
             dataset.update_tags(TIFFTAG_IMAGEDESCRIPTION=remark)
-        scored = map_blocks(partial(score_block, stack, fitted, effort, list(layers)), windows, progress)
+        scored = map_blocks(partial(score_block, stack, predictor, effort, list(layers)), windows, progress)
         for window, block in zip(windows, scored, strict=True):
             for name, values in block.layers.items():
                 write_block(datasets[name], window, values)

@@ -16,21 +16,23 @@ _LEAST_ZONE_SHARE = 0.033
 _MOST_GROWTH = 3
 
 
-def breaks_at(cuts: Sequence[float], scale: Scale, ground: Array) -> Array:
+def breaks_at(cuts: Sequence[float], scale: Scale, background: Array) -> Array:
     """Zones that begin at these values of the susceptibility. `ground` has the model's scores of the background."""
-    scores = np.unique(ground)
+    scores = np.unique(background)
     beyond = scores[-1] + 1e-4 * (abs(scores[-1]) + 1)
     return _rising(np.append(scores, beyond)[np.searchsorted(scale(scores), cuts)])
 
 
-def breaks_holding(shares: Sequence[float], susceptibility: Array, weights: Array, ground: Array, area: Array) -> Array:
+def breaks_holding(
+    shares: Sequence[float], susceptibility: Array, weights: Array, background: Array, area: Array
+) -> Array:
     """Zones that hold `shares` of the landslides, given the `susceptibility` that each had when it was held out.
 
     `ground` has the model's scores of the background, and `area` those of the whole map. Cells with one score stay
     together, and where a cut falls among them they all go to the higher zone.
     """
     cuts = smooth_quantiles(susceptibility, weights, np.cumsum(shares[:-1]))
-    return _rising(_widened(np.quantile(ground, cuts.clip(0, 1), method="inverted_cdf"), area))
+    return _rising(_widened(np.quantile(background, cuts.clip(0, 1), method="inverted_cdf"), area))
 
 
 def _widened(breaks: Array, area: Array) -> Array:

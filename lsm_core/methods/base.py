@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 import numpy as np
 
 from lsm_core.factors.table import Table
+from lsm_core.notices import Notice
 from lsm_core.runtime.arrays import Array
 from lsm_core.sampling.samples import Samples
 from lsm_core.schema import Section
@@ -15,6 +16,12 @@ from lsm_core.schema import Section
 
 class Options(Section):
     """A method's settings. Each field's title and docstring become its label and its help, in the form and the docs."""
+
+    @classmethod
+    def schemas(cls) -> dict[str, dict[str, Any]]:
+        """Each option's title, description, type, default and limits, as JSON Schema gives them."""
+        fields = cls.model_json_schema()["properties"]
+        return {name: {"default": None, **field.get("anyOf", [{}])[0], **field} for name, field in fields.items()}
 
     def check_names(self, factor_names: list[str]) -> None:
         """Refuse any setting that names a factor which the study lacks."""
@@ -26,7 +33,7 @@ OptionsType = TypeVar("OptionsType", bound=Options)
 class Model(ABC):
     """A fitted method."""
 
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
 
     @abstractmethod
     def score(self, table: Table) -> Array:
@@ -83,9 +90,3 @@ def weighted_draw(weights: Array, count: int, random: np.random.Generator) -> Ar
     return np.asarray(
         order[np.searchsorted(totals, (np.arange(count) + random.uniform(0.01, 0.99)) * totals[-1] / count)]
     )
-
-
-def option_schemas(options: type[Options]) -> dict[str, dict[str, Any]]:
-    """Each option's title, description, type, default and limits, as JSON Schema gives them."""
-    fields = options.model_json_schema()["properties"]
-    return {name: {"default": None, **field.get("anyOf", [{}])[0], **field} for name, field in fields.items()}

@@ -29,7 +29,9 @@ class BivariateMethod(Method[ClassOptions]):
         rated = []
         for factor in samples.factors:
             classes = self.classes[factor.name]
-            landslides, area = (class_totals(classes, cells, factor) for cells in (samples.landslides, samples.ground))
+            landslides, area = (
+                class_totals(classes, cells, factor) for cells in (samples.landslides, samples.background)
+            )
             ratings = self.rate(landslides, area / area.sum())
             rated.append(Rated(factor, classes, landslides, area / area.sum(), ratings, ratings))
         return AdditiveModel(rated, {factor.name: 1.0 for factor in samples.factors})

@@ -12,7 +12,7 @@ from lsm_core.runtime.progress import check_cancelled
 from lsm_core.sampling.samples import Samples
 
 _MOST_LANDSLIDES = 4000
-_GROUND = 6000
+_BACKGROUND = 6000
 # Each leaf holds at least this much weight, counted in landslides.
 _LEAF_WEIGHT = 8
 
@@ -38,7 +38,10 @@ class Boosting(Method[BoostingOptions]):
     def fit(self, samples: Samples) -> Model:
         from sklearn.ensemble import GradientBoostingClassifier
 
-        design, training = standard_design(self.area), Training.draw(samples, self.random(), _MOST_LANDSLIDES, _GROUND)
+        design, training = (
+            standard_design(self.area),
+            Training.draw(samples, self.random(), _MOST_LANDSLIDES, _BACKGROUND),
+        )
         boosted = GradientBoostingClassifier(
             n_estimators=self.options.trees,
             learning_rate=self.options.rate,

@@ -16,7 +16,7 @@ from lsm_core.runtime.progress import check_cancelled
 from lsm_core.sampling.samples import Samples
 
 _MOST_LANDSLIDES = 2000
-_GROUND = 3000
+_BACKGROUND = 3000
 _CANDIDATES = 32
 
 
@@ -165,7 +165,7 @@ class Dtu(Method[DtuOptions]):
     options_type = DtuOptions
 
     def fit(self, samples: Samples) -> Model:
-        training = Training.draw(samples, self.random(), _MOST_LANDSLIDES, _GROUND)
+        training = Training.draw(samples, self.random(), _MOST_LANDSLIDES, _BACKGROUND)
         records = Records(training.table, np.arange(len(training.table)), training.weights)
         return grow(
             records, training.targets, self.options.depth, max(2, self.options.leaf_share * training.weights.sum())

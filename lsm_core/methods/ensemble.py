@@ -44,8 +44,8 @@ class Ensemble(Method[Options]):
             Gam(GamOptions(), self.area, self.seed).fit,
         )
         members = list(map_in_order(lambda fit: fit(samples), fits))
-        ground = samples.ground.table.rows(slice(5000))
-        return Blend(members, [float(member.score(ground).std()) or 1.0 for member in members])
+        background = samples.background.table.rows(slice(5000))
+        return Blend(members, [float(member.score(background).std()) or 1.0 for member in members])
 
     def _extra_trees(self, samples: Samples) -> Model:
         design = standard_design(self.area, ranks=True)

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
+from lsm_core import remedies
 from lsm_core.errors import UnusableDataError
 from lsm_core.factors.table import Factor, Table
 from lsm_core.methods.base import Method, Model, weighted_draw
 from lsm_core.methods.network import Network, input_importance
-from lsm_core.methods.non_landslides import SafeGround, cluster_terrain, safest_ground
+from lsm_core.methods.non_landslides import SafeGround, cluster_terrain, safest_background
 from lsm_core.methods.ratings import (
     AdditiveModel,
     ClassOptions,
@@ -22,9 +23,10 @@ from lsm_core.methods.ratings import (
     published_ratings,
     smoothed_ratings,
 )
+from lsm_core.notices import Notice
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.threads import map_in_order
-from lsm_core.sampling.samples import Cells, Samples
+from lsm_core.sampling.samples import Samples, SampleSet
 from lsm_core.schema import AnyCase
 
 _SAFE_SHARE = 0.8
@@ -65,7 +67,7 @@ class FrAnnModel(AdditiveModel):
 
     runs: Array
     ranking: dict[str, float]
-    safe_ground: SafeGround | None
+    safe_background: SafeGround | None
     non_landslide_cells: Array
 
     def metrics(self) -> dict[str, Any]:
@@ -76,7 +78,7 @@ class FrAnnModel(AdditiveModel):
         return super().details() | {
             "network_weights": dict(zip(self.weights, self.runs.T.tolist(), strict=True)),
             "ranking": self.ranking,
-            "twostep": self.safe_ground.details() if self.safe_ground else None,
+            "twostep": self.safe_background.details() if self.safe_background else None,
             "non_landslide_cells": self.non_landslide_cells.tolist(),
         }
 
@@ -109,7 +111,9 @@ class FrAnn(Method[FrAnnOptions]):
         safe, others = self._non_landslides(samples)
         rated = [self._rate(factor, samples, others) for factor in samples.factors]
         # Against the safe clusters alone, the network would learn which factor defines them, and weight that.
-        against = samples.ground.rows(samples.landslide_free()) if safe and not self.options.as_published else others
+        against = (
+            samples.background.rows(samples.landslide_free()) if safe and not self.options.as_published else others
+        )
         runs = self._network_weights(rated, samples.landslides, against, networks)
         ranking = {
             factor.name: float(weight) for factor, weight in zip(samples.factors, runs.mean(axis=0), strict=True)
@@ -119,7 +123,7 @@ class FrAnn(Method[FrAnnOptions]):
             rated = [one for one in rated if one.factor.name in kept]
             runs = self._network_weights(rated, samples.landslides, against, networks)
         weights = runs.mean(axis=0) if self.options.weighted else np.ones(len(rated))
-        shown = others.cells[weighted_draw(others.weights, min(len(others), 2000), self.random())]
+        shown = others.ids[weighted_draw(others.weights, min(len(others), 2000), self.random())]
         model = FrAnnModel(
             rated,
             dict(zip([one.factor.name for one in rated], weights.tolist(), strict=True)),
@@ -129,29 +133,28 @@ class FrAnn(Method[FrAnnOptions]):
             shown,
         )
         if safe and len(safe.taken) == 1:
-            model.notices = ("TwoStep found one cluster, so the non-landslide cells are random ground.",)
+            model.notices = (Notice.of("one_cluster"),)
         return model
 
-    def _non_landslides(self, samples: Samples) -> tuple[SafeGround | None, Cells]:
+    def _non_landslides(self, samples: Samples) -> tuple[SafeGround | None, SampleSet]:
         if self.options.non_landslides == "stable":
             if not len(samples.stable):
                 raise UnusableDataError(
-                    'non_landslides = "stable" needs stable points in the surveyed area, in more than one fold. Add '
-                    'a file of them as "stable" under [inventory], or choose "twostep".'
+                    "This option needs stable points in the surveyed area, in more than one fold.", remedies.ADD_STABLE
                 )
             return None, samples.stable
-        published, ground = self.options.as_published, samples.ground
-        safe = safest_ground(self.clusters, samples, None if published else _SAFE_SHARE) if self.clusters else None
+        published, background = self.options.as_published, samples.background
+        safe = safest_background(self.clusters, samples, None if published else _SAFE_SHARE) if self.clusters else None
         weights = safe.weights if safe else samples.landslide_free().astype(float)
         rows = np.flatnonzero(weights)
         if published:
             rows = self.random(1).permutation(rows)[: max(1, round(samples.landslide_count))]
-        return safe, Cells(ground.table, ground.cells, weights, ground.owners).rows(rows)
+        return safe, replace(background, weights=weights).rows(rows)
 
-    def _rate(self, factor: Factor, samples: Samples, others: Cells) -> Rated:
+    def _rate(self, factor: Factor, samples: Samples, others: SampleSet) -> Rated:
         classes = self.classes[factor.name]
         landslides, area, other = (
-            class_totals(classes, cells, factor) for cells in (samples.landslides, samples.ground, others)
+            class_totals(classes, cells, factor) for cells in (samples.landslides, samples.background, others)
         )
         area_shares, other_shares = area / area.sum(), other / other.sum()
         if self.options.as_published:
@@ -163,7 +166,7 @@ class FrAnn(Method[FrAnnOptions]):
             scores = np.log(ratings)
         return Rated(factor, classes, landslides, area_shares, ratings, scores, other_shares)
 
-    def _network_weights(self, rated: list[Rated], landslides: Cells, others: Cells, seeds: int) -> Array:
+    def _network_weights(self, rated: list[Rated], landslides: SampleSet, others: SampleSet, seeds: int) -> Array:
         """Shape (networks, factors). Each row sums to 1."""
         count, random = _TRAINING_CELLS, self.random(2)
         drawn = [

@@ -8,7 +8,7 @@ from pydantic import Field
 from lsm_core.factors.classes import Classes, classes_of
 from lsm_core.factors.table import Factor, Table
 from lsm_core.methods.base import Method, Model, Options
-from lsm_core.methods.logistic import GROUND, MOST_LANDSLIDES
+from lsm_core.methods.logistic import BACKGROUND, MOST_LANDSLIDES
 from lsm_core.methods.ratings import AdditiveModel, Rated, class_totals
 from lsm_core.methods.training import Training, fit_logistic
 from lsm_core.runtime.arrays import Array
@@ -53,7 +53,7 @@ class Gam(Method[GamOptions]):
         self.classes = {factor.name: classes_of(factor, area.value(factor), _STEPS) for factor in area.factors}
 
     def fit(self, samples: Samples) -> Model:
-        training = Training.draw(samples, self.random(), MOST_LANDSLIDES, GROUND)
+        training = Training.draw(samples, self.random(), MOST_LANDSLIDES, BACKGROUND)
         parts, columns = [], []
         for factor in samples.factors:
             classes = self.classes[factor.name]

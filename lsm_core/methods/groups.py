@@ -10,9 +10,10 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar
 import numpy as np
 from pydantic import Field
 
+from lsm_core import remedies
 from lsm_core.clustering.prototypes import Prototypes
 from lsm_core.clustering.quadratic import Attributes
-from lsm_core.errors import StudyFileError
+from lsm_core.errors import ChangedGroupsError, StudyFileError
 from lsm_core.factors.classes import natural_breaks, zones_of
 from lsm_core.factors.table import Table
 from lsm_core.methods.base import Method, Model, Options
@@ -160,19 +161,20 @@ class GroupMethod(Method[GroupOptionsType]):
             grouping = self._group(
                 lambda table: relevant.stretched(relevant.coding.attributes(table)), relevant.by_factor
             )
-        count, ground = grouping.count, grouping.encode(samples.ground.table)
-        ground_labels = grouping.prototypes.label(ground.mapped(grouping.matrix))
+        count, background = grouping.count, grouping.encode(samples.background.table)
+        background_labels = grouping.prototypes.label(background.mapped(grouping.matrix))
         landslides = np.bincount(grouping.label(samples.landslides.table), samples.landslides.weights, count)
-        # A group with a landslide has some area, even if the sample of the ground missed it.
-        areas = np.maximum(np.bincount(ground_labels, minlength=count), 0.5 * (landslides > 0)) * samples.ground_km2
+        each = samples.background.areas
+        # A group with a landslide has some area, even if the background sample missed it.
+        areas = np.maximum(np.bincount(background_labels, each, count), each.mean() / 2 * (landslides > 0))
         density = self.options.density or ("raw" if self.options.as_published else "estimate")
         if density == "raw":
             index, prior_shares = landslides / np.maximum(areas, 1e-30), np.zeros(count)
         else:
             # The members are counted in, so that a group outside the surveyed area has attributes too.
-            attributes = np.hstack([ground.mapped(), grouping.encode(self.members).mapped()])
+            attributes = np.hstack([background.mapped(), grouping.encode(self.members).mapped()])
             prior = poisson_prior(
-                group_means(attributes, np.append(ground_labels, grouping.labels), count), landslides, areas
+                group_means(attributes, np.append(background_labels, grouping.labels), count), landslides, areas
             )
             index, prior_shares = (
                 (prior, np.ones(count)) if density == "prior" else posterior_density(prior, landslides, areas)
@@ -188,9 +190,10 @@ class GroupMethod(Method[GroupOptionsType]):
         assert isinstance(model, GroupModel)
         choices = self.options.choices
         if choices and (self.options.grouping not in (None, model.code) or max(choices) > model.grouping.count):
-            raise StudyFileError(
+            raise ChangedGroupsError(
                 "Zones were set by hand for groups that have since changed with the data or the settings, so they "
-                'would now fall on other ground. Remove "choices" from the options, run again, and set them anew.'
+                "would now fall on other ground.",
+                remedies.SET_ZONES_AGAIN,
             )
         index = model.index.copy()
         # A zone that holds no group still has its lowest density.
@@ -198,6 +201,8 @@ class GroupMethod(Method[GroupOptionsType]):
         for group, choice in choices.items():
             peers, edge = (np.sort(values[zones_of(values, breaks) == choice.zone]) for values in (model.index, edges))
             if not len(peers) + len(edge):
-                raise StudyFileError(f"options.choices: this map has no zone {choice.zone}. Choose one that it has.")
+                raise StudyFileError(
+                    f"This map has no zone {choice.zone}. Choose one that it has.", where="options.choices"
+                )
             index[group - 1] = peers[len(peers) // 2] if len(peers) else edge[0]
         return replace(model, index=index, breaks=breaks, choices=dict(choices))

@@ -10,7 +10,7 @@ from lsm_core.methods.training import DesignModel, Training, fit_logistic, stand
 from lsm_core.sampling.samples import Samples
 
 MOST_LANDSLIDES = 10_000
-GROUND = 10_000
+BACKGROUND = 10_000
 
 
 class LogisticOptions(Options):
@@ -27,7 +27,10 @@ class Logistic(Method[LogisticOptions]):
     additive = True
 
     def fit(self, samples: Samples) -> Model:
-        design, training = standard_design(self.area), Training.draw(samples, self.random(), MOST_LANDSLIDES, GROUND)
+        design, training = (
+            standard_design(self.area),
+            Training.draw(samples, self.random(), MOST_LANDSLIDES, BACKGROUND),
+        )
         columns = design(training.table)
         coefficients, intercept = fit_logistic(columns, training, self.options.penalty * np.eye(len(columns)))
         return DesignModel(design, lambda values: (values * coefficients[:, None]).sum(axis=0) + intercept)

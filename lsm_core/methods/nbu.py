@@ -12,7 +12,7 @@ from lsm_core.factors.table import Factor, Table
 from lsm_core.methods.base import Method, Model, Options
 from lsm_core.methods.ratings import class_totals
 from lsm_core.runtime.arrays import Array
-from lsm_core.sampling.samples import Cells, Samples
+from lsm_core.sampling.samples import Samples, SampleSet
 
 
 @dataclass(frozen=True)
@@ -64,11 +64,11 @@ class Nbu(Method[Options]):
     additive = separable = True
 
     def fit(self, samples: Samples) -> Model:
-        others = samples.ground.rows(samples.landslide_free())
+        others = samples.background.rows(samples.landslide_free())
         return NbuModel([_term(factor, samples.landslides, others) for factor in samples.factors])
 
 
-def _term(factor: Factor, *classes: Cells) -> Callable[[Table], Array]:
+def _term(factor: Factor, *classes: SampleSet) -> Callable[[Table], Array]:
     if factor.kind in ("categorical", "circular"):
         levels = classes_of(factor, np.empty(0))
         landslides, others = (class_totals(levels, cells, factor) for cells in classes)

@@ -46,8 +46,8 @@ class SafeGround:
 
     def details(self) -> dict[str, Any]:
         count = len(self.taken)
-        areas = np.bincount(self.labels, minlength=count) * self.samples.ground_km2
-        means = profiles(self.samples.ground.table, self.labels, count)
+        areas = np.bincount(self.labels, self.samples.background.areas, count)
+        means = profiles(self.samples.background.table, self.labels, count)
         rows = [
             {"area_km2": float(area), "landslides": float(landslides), "taken": float(taken), "means": mean}
             for area, landslides, taken, mean in zip(areas, self.landslides, self.taken, means, strict=True)
@@ -55,13 +55,13 @@ class SafeGround:
         return {"criterion": self.fit.criterion.tolist(), "clusters": rows}
 
 
-def safest_ground(fit: TwoStepFit, samples: Samples, share: float | None) -> SafeGround:
+def safest_background(fit: TwoStepFit, samples: Samples, share: float | None) -> SafeGround:
     """The clusters with the fewest landslides for their size, up to `share` of the area.
 
     With no `share`, whole clusters are taken until they hold as many free cells as there are landslides.
     """
     count, free = len(fit.clusters), samples.landslide_free()
-    labels = fit.assign(*_variables(samples.ground.table))
+    labels = fit.assign(*_variables(samples.background.table))
     landslides = np.bincount(fit.assign(*_variables(samples.landslides.table)), samples.landslides.weights, count)
     sizes, free_sizes = np.bincount(labels, minlength=count), np.bincount(labels[free], minlength=count)
     order = np.argsort(np.where(free_sizes > 0, landslides / np.maximum(sizes, 1), np.inf), kind="stable")

@@ -14,7 +14,7 @@ from lsm_core.factors.classes import Classes, classes_of
 from lsm_core.factors.table import Factor, Table
 from lsm_core.methods.base import Model, Options
 from lsm_core.runtime.arrays import Array
-from lsm_core.sampling.samples import Cells
+from lsm_core.sampling.samples import SampleSet
 from lsm_core.schema import BreakRule, Breaks
 
 PSEUDO_LANDSLIDES = 2
@@ -35,7 +35,7 @@ class ClassOptions(Options):
         for name in self.breaks.keys() & factors.keys():
             if factors[name].kind in ("categorical", "circular"):
                 raise StudyFileError(
-                    f'options.breaks: "{name}" is {factors[name].kind}, so it has no breaks. Remove it.'
+                    f'"{name}" is {factors[name].kind}, so it has no breaks. Remove them.', where="options.breaks"
                 )
         return {
             name: classes_of(
@@ -50,10 +50,12 @@ class ClassOptions(Options):
     def check_names(self, factor_names: list[str]) -> None:
         for name in self.breaks:
             if name not in factor_names:
-                raise StudyFileError(f'options.breaks: there is no factor "{name}". {nearest_hint(name, factor_names)}')
+                raise StudyFileError(
+                    f'There is no factor "{name}". {nearest_hint(name, factor_names)}', where="options.breaks"
+                )
 
 
-def class_totals(classes: Classes, cells: Cells, factor: Factor) -> Array:
+def class_totals(classes: Classes, cells: SampleSet, factor: Factor) -> Array:
     return np.bincount(classes.classify(cells.table.value(factor)), cells.weights, len(classes))
 
 

@@ -1,5 +1,8 @@
 """The methods, in the order in which they are offered. A new method is one module and one line here."""
 
+import logging
+from functools import cache
+from importlib.metadata import entry_points
 from typing import Any
 
 from lsm_core.methods.ann import Ann
@@ -37,4 +40,30 @@ _ALL: tuple[type[Method[Any]], ...] = (
     KMeansMethod,
     FuzzyMethod,
 )
-METHODS = {method.name: method for method in _ALL}
+BUILT_IN = {method.name: method for method in _ALL}
+ENTRY_POINTS = "lsm_core.methods"
+
+
+@cache
+def all_methods() -> dict[str, type[Method[Any]]]:
+    """Ours, and then those of installed packages. An entry point gives a `Method` class or a classifier."""
+    added = {}
+    for entry in entry_points(group=ENTRY_POINTS):
+        try:
+            added[entry.name.lower()] = as_method(entry.load(), entry.name.lower())
+        except Exception:  # One broken package must not stop the other methods.
+            logging.getLogger(__name__).exception('The method "%s" could not be loaded.', entry.name)
+    return BUILT_IN | {name: method for name, method in added.items() if name not in BUILT_IN}
+
+
+def find_method(name: str) -> type[Method[Any]] | None:
+    """Other packages are imported only if the name is not one of ours."""
+    return BUILT_IN.get(name) or all_methods().get(name)
+
+
+def as_method(given: Any, name: str = "") -> type[Method[Any]]:
+    if isinstance(given, type) and issubclass(given, Method):
+        return given
+    from lsm_core.methods.scikit_learn import method_of
+
+    return method_of(given, name)

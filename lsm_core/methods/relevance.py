@@ -21,13 +21,13 @@ _RANK_DEVIATION = np.sqrt(1 / 12)
 _RANK_EDGES = np.arange(1, 8, dtype=np.float32) / 8
 
 
-def relevance(landslides: Array, ground: Array) -> float:
+def relevance(landslides: Array, background: Array) -> float:
     """About how widely log landslide density varies between classes: the G statistic beyond chance, per landslide."""
     total = landslides.sum()
-    expected = total * np.maximum(ground, 0.5) / ground.sum()
+    expected = total * np.maximum(background, 0.5) / background.sum()
     seen = landslides > 0
     statistic = 2 * (landslides[seen] * np.log(landslides[seen] / expected[seen])).sum()
-    return float(np.sqrt(max(statistic - (np.count_nonzero(ground) - 1), 0) / total))
+    return float(np.sqrt(max(statistic - (np.count_nonzero(background) - 1), 0) / total))
 
 
 @dataclass(frozen=True)
@@ -48,32 +48,34 @@ class RelevantCoding:
 
 def relevant_coding(ranks: Coding, samples: Samples) -> RelevantCoding:
     """Keeps the ranked numbers of `ranks`. A category becomes one coordinate, the logarithm of its rating."""
-    landslides, ground = samples.landslides, samples.ground
+    landslides, background = samples.landslides, samples.background
     eighths = Classes(_RANK_EDGES, np.arange(8), ("",) * 8)
-    owners = [*ranks.numeric, *(ranks.numeric[position] for position in ranks.radii)]
+    landslide_ids = [*ranks.numeric, *(ranks.numeric[position] for position in ranks.radii)]
     found, deviations = [], []
     for column in (*ranks.centres, *ranks.radii.values()):
         totals = [
-            np.bincount(eighths.classify(column(cells.table)), cells.weights, 8) for cells in (landslides, ground)
+            np.bincount(eighths.classify(column(cells.table)), cells.weights, 8) for cells in (landslides, background)
         ]
         found.append(relevance(*totals))
         # Both bounds count in the distance, which doubles a number's square.
         deviations.append(_RANK_DEVIATION * np.sqrt(2))
     extras: list[Callable[[Table], list[Array]]] = []
     for factor in samples.factors:
-        if factor not in numeric_factors(ground.table):
+        if factor not in numeric_factors(background.table):
             classes = classes_of(factor, np.empty(0))
-            counts, areas = class_totals(classes, landslides, factor), class_totals(classes, ground, factor)
+            counts, areas = class_totals(classes, landslides, factor), class_totals(classes, background, factor)
             extras.append(_directions(factor) if factor.kind == "circular" else _rating(factor, classes, counts, areas))
             rows = 2 if factor.kind == "circular" else 1
-            found, deviations, owners = (
+            found, deviations, landslide_ids = (
                 found + [relevance(counts, areas)] * rows,
                 deviations + [1] * rows,
-                owners + [factor] * rows,
+                landslide_ids + [factor] * rows,
             )
     strengths = np.maximum(np.array(found) / (max(found) or 1), _FLOOR)
     by_factor = {
-        factor.name: max(float(strength) for strength, owner in zip(strengths, owners, strict=True) if owner == factor)
+        factor.name: max(
+            float(strength) for strength, landslide in zip(strengths, landslide_ids, strict=True) if landslide == factor
+        )
         for factor in samples.factors
     }
     return RelevantCoding(replace(ranks, extras=tuple(extras)), strengths / np.array(deviations), by_factor)

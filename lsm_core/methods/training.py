@@ -26,15 +26,15 @@ class Training:
     weights: Array
 
     @staticmethod
-    def draw(samples: Samples, random: np.random.Generator, most: int, ground: int | None = None) -> Training:
+    def draw(samples: Samples, random: np.random.Generator, most: int, background: int | None = None) -> Training:
         """Up to `most` landslide cells, and `ground` cells with none; by default as many."""
         landslides, free = samples.landslides, np.flatnonzero(samples.landslide_free())
         count = min(len(landslides), most)
         rows = weighted_draw(landslides.weights, count, random)
-        others = random.choice(free, min(ground or count, len(free)), replace=False)
+        others = random.choice(free, min(background or count, len(free)), replace=False)
         total = min(samples.landslide_count, count)
         return Training(
-            Table.joined([landslides.table.rows(rows), samples.ground.table.rows(others)]),
+            Table.joined([landslides.table.rows(rows), samples.background.table.rows(others)]),
             np.arange(count + len(others)) < count,
             np.repeat([total / count, total / len(others)], [count, len(others)]),
         )

@@ -8,6 +8,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from lsm_core import remedies
 from lsm_core.errors import UnusableDataError
 from lsm_core.readers import names
 from lsm_core.readers.crs import is_degrees, is_feet
@@ -15,7 +16,6 @@ from lsm_core.readers.features import Features
 from lsm_core.readers.numbers import parse_numbers
 from lsm_core.runtime.arrays import Array
 
-NO_ACCURACY = "none"
 _ACCURACY = r"accur|\bacc\b|uncert|precis|\berr(or|eur|o)?\b|exactitud|incert|genauig|akurasi|精度|误差|точност"
 _OF_SOMETHING_ELSE = r"date|time|temporal|fecha|year|day|area|size|volume|depth|height|elev|vertical|\b[zv]\b"
 _EXACT = r"(?i)\s*(exact|precis|accurate|gps)"
@@ -75,8 +75,7 @@ def position_errors(features: Features, field: str | None) -> tuple[Array, str |
     errors = stated_errors(features.column(chosen, "accuracy"))
     if np.isnan(errors).all():
         raise UnusableDataError(
-            f'{features.name}: the field "{chosen}" holds no distances, such as 50 or "5 km". Set "accuracy" to '
-            f'another field, or to "{NO_ACCURACY}".'
+            f'{features.name}: the field "{chosen}" holds no distances, such as 50 or "5 km".', remedies.OTHER_ACCURACY
         )
     return np.nan_to_num(errors), chosen
 

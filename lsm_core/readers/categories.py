@@ -8,7 +8,7 @@ import pandas as pd
 
 from lsm_core.errors import InputError
 from lsm_core.readers import names
-from lsm_core.readers.pointers import check_vector
+from lsm_core.readers.external_links import check_vector
 from lsm_core.readers.sources import Source, sidecars_of
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from lsm_core.errors import AmbiguousFileError
+from lsm_core.notices import Notice
 from lsm_core.readers.crs import Target, could_be_degrees
 from lsm_core.readers.names import find_name, words
 from lsm_core.readers.numbers import decimal_mark, parse_numbers
@@ -45,7 +46,7 @@ class Points:
     pair: Pair
     x: Array
     y: Array
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     question: AmbiguousFileError | None = None
 
     @property
@@ -91,7 +92,7 @@ def find_points(table: pd.DataFrame, name: str, reading: Reading, target: Target
     columns = list(table.columns)
     if reading.x or reading.y:
         pair = Pair(find_name(reading.x or "x", columns, name, "x"), find_name(reading.y or "y", columns, name, "y"))
-        return _mended(_parsed(table, pair), name)
+        return _repaired(_parsed(table, pair), name)
     found = [points for pair in coordinate_pairs(columns) if (points := _parsed(table, pair)).usable.any()]
     if not found:
         numeric = [column for column in columns if np.isfinite(parse_numbers(table[column].tolist())).mean() > 0.5]
@@ -106,14 +107,14 @@ def find_points(table: pd.DataFrame, name: str, reading: Reading, target: Target
         choices = [column for points in (best, *rivals) for column in (points.pair.x_name, points.pair.y_name)]
         best = replace(best, question=_which_columns(name, "has several pairs of", choices))
     elif len(found) > 1:
-        notice = f'{name}: of several pairs of coordinates, "{best.pair.x_name}" and "{best.pair.y_name}" were used.'
-        best = replace(best, notices=(f"{notice} Set x and y to use another.",))
-    return _mended(best, name)
+        notice = Notice.of("coordinate_pair", file=name, x=best.pair.x_name, y=best.pair.y_name)
+        best = replace(best, notices=(notice,))
+    return _repaired(best, name)
 
 
 def _which_columns(name: str, fault: str, choices: list[str]) -> AmbiguousFileError:
-    message = f'{name}: the table {fault} coordinate columns. Set "x" and "y" to two of: {", ".join(choices)}.'
-    return AmbiguousFileError(message, "x", choices)
+    wanted = f"the columns of x and y, from: {', '.join(choices)}"
+    return AmbiguousFileError(f"{name}: the table {fault} coordinate columns.", "x", wanted, choices, also="y")
 
 
 def _parsed(table: pd.DataFrame, pair: Pair) -> Points:
@@ -151,21 +152,19 @@ def _same_places(first: Points, second: Points) -> bool:
     return bool((np.hypot(first.x - second.x, first.y - second.y)[both] < tolerance).all())
 
 
-def _mended(points: Points, name: str) -> Points:
+def _repaired(points: Points, name: str) -> Points:
     """Swap latitudes that cannot be latitudes, and restore a lone lost minus sign."""
     if not points.in_degrees:
         return points
     x, y, notices = points.x, points.y, list(points.notices)
     if could_be_degrees(y, x).sum() > could_be_degrees(x, y).sum():
         x, y = y, x
-        notices.append(f"{name}: the latitudes pass 90°, so latitude and longitude were read the other way round.")
+        notices.append(Notice.of("latitude_swapped", file=name))
     for axis in (x, y):
         negative, positive = axis[axis < 0], axis > 0
         # Far from 0, a few mirror images of the other values are no coincidence.
         if 0 < positive.sum() <= len(negative) / 20 and negative.max() < -2 * np.ptp(negative):
             lost = positive & (np.abs(axis + np.median(negative)) <= np.ptp(negative))
             axis[lost] *= -1
-            notices += [
-                f"{name}: {lost.sum()} coordinate(s) lacked the minus sign of all the others; it was added."
-            ] * int(lost.any())
+            notices += [Notice.of("minus_added", file=name, count=int(lost.sum()))] * int(lost.any())
     return replace(points, x=x, y=y, notices=tuple(notices))

@@ -11,6 +11,7 @@ from pyproj import CRS, Geod, Transformer
 from pyproj.database import get_codes
 from pyproj.exceptions import CRSError, ProjError
 
+from lsm_core import remedies
 from lsm_core.errors import InputError
 from lsm_core.runtime.arrays import Array
 
@@ -23,14 +24,12 @@ _NAMES_A_FILE = re.compile(
 
 
 @lru_cache(maxsize=256)
-def normal_crs(text: str | None, where: str = "crs") -> str | None:
+def normal_crs(text: str | None, where: str = "The study's CRS") -> str | None:
     """An EPSG code where there is one, else WKT, so that two spellings of one system compare equal."""
     if not text:
         return None
     if _NAMES_A_FILE.search(text):
-        raise InputError(
-            f'{where}: this CRS names a file, and links are not followed. Set "crs" to a code such as "EPSG:32643".'
-        )
+        raise InputError(f"{where}: this CRS names a file, and links are not followed.", remedies.TRUE_CRS)
     try:
         crs = CRS.from_user_input(text)
     except (CRSError, UnicodeError):
@@ -89,7 +88,7 @@ def transformer(source: str, target: str) -> Transformer:
         return Transformer.from_crs(source, target, always_xy=True)
     except ProjError:
         raise InputError(
-            f'Coordinates cannot be converted from {crs_label(source)} to {crs_label(target)}. Set "crs" for the layer.'
+            f"Coordinates cannot be converted from {crs_label(source)} to {crs_label(target)}.", remedies.TRUE_CRS
         ) from None
 
 

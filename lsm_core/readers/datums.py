@@ -4,6 +4,7 @@ import numpy as np
 from pyproj import CRS
 from pyproj.exceptions import ProjError
 
+from lsm_core.notices import Notice
 from lsm_core.readers.crs import Bounds, transform, transformer
 
 # About how far each lies from WGS 84, in metres. PROJ has no shift for these, or none for most of their area.
@@ -14,7 +15,7 @@ _GEOCENTRIC_AXES = (6_378_137.0, 6_356_752.3)
 
 def datum_notices(
     name: str, crs: str | None, bounds: Bounds, to: str | None, what: str = "the other layers"
-) -> list[str]:
+) -> list[Notice]:
     """For a layer with `bounds` in `crs` that is moved to `to`. `what` names the layers that are in `to`."""
     if crs is None or to is None or crs == to or not _is_ballpark(crs, bounds, to):
         return []
@@ -23,11 +24,8 @@ def datum_notices(
         return []
     offsets = [_KNOWN_OFFSETS.get(datum, 0) for datum in local]
     amount = f"about {max(offsets)} m" if all(offsets) else "100 m to 1 km"
-    return [
-        f"{name}: no exact shift is known here from its datum ({_datum_name(CRS(crs))}) to {_datum_name(CRS(to))}. It "
-        f"may lie {amount} off {what}. Check it against a river or a ridge. If it is off, convert it in your GIS "
-        "with the local shift."
-    ]
+    datums = {"datum": _datum_name(CRS(crs)), "target": _datum_name(CRS(to))}
+    return [Notice.of("datum_shift", file=name, amount=amount, others=what, **datums)]
 
 
 def _is_ballpark(crs: str, bounds: Bounds, to: str) -> bool:

@@ -10,7 +10,9 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from lsm_core import remedies
 from lsm_core.errors import AmbiguousFileError, CoverageError, UnusableDataError, nearest_hint
+from lsm_core.notices import Notice
 from lsm_core.readers.crs import WGS84, Bounds, Target, crs_label, transform, transform_bounds, whereabouts
 from lsm_core.readers.datums import datum_notices
 from lsm_core.readers.names import find_name
@@ -31,7 +33,7 @@ class Features:
     geometry: Array
     fields: pd.DataFrame
     crs: str | None
-    notices: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
     questions: tuple[AmbiguousFileError, ...] = ()
     left_out: Counter[str] = field(default_factory=Counter)
 
@@ -54,8 +56,8 @@ class Features:
         left_out = self.left_out + Counter({reason: int((~kept).sum())})
         return replace(self, geometry=self.geometry[kept], fields=self.fields[kept], left_out=left_out)
 
-    def noting(self, notice: str) -> Features:
-        return replace(self, notices=(*self.notices, f"{self.name}: {notice}"))
+    def noting(self, code: str, **values: object) -> Features:
+        return replace(self, notices=(*self.notices, Notice.of(code, file=self.name, **values)))
 
     def settled(self) -> Features:
         if self.questions:
@@ -69,17 +71,17 @@ class Features:
         features = self.keep(placed, "have no coordinates")
         if len(rows := self.fields.index[~placed]):
             listed = ", ".join(map(str, rows[:8])) + (f" and {len(rows) - 8:,} more" if len(rows) > 8 else "")
-            features = features.noting(f"left out, having no readable coordinates: row {listed}.")
+            features = features.noting("rows_without_coordinates", rows=listed)
         geometry = shapely.force_2d(features.geometry)
         invalid = ~shapely.is_valid(geometry)
         geometry[invalid] = shapely.make_valid(geometry[invalid], method="structure")
         features = replace(features, geometry=geometry).keep(~shapely.is_empty(geometry), "have no coordinates")
-        return features.noting(f"{invalid.sum():,} invalid shape(s) were repaired.") if invalid.any() else features
+        return features.noting("shapes_repaired", count=int(invalid.sum())) if invalid.any() else features
 
     def split(self, which: Array) -> Features:
         """Make each part of the chosen multipart features a feature of its own."""
-        parts, owners = shapely.get_parts(self.geometry[which], return_index=True)
-        rows = np.concatenate([np.flatnonzero(~which), np.flatnonzero(which)[owners]])
+        parts, feature_rows = shapely.get_parts(self.geometry[which], return_index=True)
+        rows = np.concatenate([np.flatnonzero(~which), np.flatnonzero(which)[feature_rows]])
         return replace(self, geometry=np.concatenate([self.geometry[~which], parts]), fields=self.fields.iloc[rows])
 
     def where(self, conditions: dict[str, list[Any]]) -> Features:
@@ -89,8 +91,11 @@ class Features:
             kept = np.isin(present, comparable(wanted))
             if not kept.any():
                 hint = nearest_hint(wanted[0] if wanted else "", sorted(set(present)))
-                raise UnusableDataError(f'{self.name}: "where" keeps nothing, as no {name} is one of {wanted}. {hint}')
-            features = features.keep(kept, f'have another {name} than "where" asks for')
+                raise UnusableDataError(
+                    f"{self.name}: the filter keeps nothing, as no {name} is one of {wanted}. {hint}",
+                    remedies.OTHER_FILTER,
+                )
+            features = features.keep(kept, f"have another {name} than the filter asks for")
         return features
 
     def moved(self, crs: str | None, swap: bool = False) -> Features:
@@ -117,17 +122,17 @@ class Features:
                 return self._read_as(crs, swap, target)
         raise CoverageError(
             f"{self.name}: nothing in it lies in the study area. It lies at {whereabouts(self.bounds, guesses[0])}, "
-            f"and the area at {whereabouts(target.bounds, target.crs)}. Use a file for this area or, if its CRS is "
-            'wrong or missing, set "crs" for it.'
+            f"and the area at {whereabouts(target.bounds, target.crs)}. Use a file for this area.",
+            remedies.TRUE_CRS,
         )
 
     def _read_as(self, crs: str | None, swap: bool, target: Target) -> Features:
         features = self
         if crs and not self.crs and crs != target.assumed:
             system = "WGS 84 degrees" if crs == WGS84 else crs_label(crs)
-            features = features.noting(f"it declares no CRS and fits the area as {system}, so it was read so.")
+            features = features.noting("crs_fits", crs=system)
         if swap:
-            features = features.noting("it fits the area only with x and y swapped, so it was read so.")
+            features = features.noting("axes_swapped")
         moved = replace(features, crs=crs).moved(target.crs, swap)
         here = transform_bounds(target.bounds, target.crs, crs)
         return replace(moved, notices=(*moved.notices, *datum_notices(self.name, crs, here, target.crs)))

@@ -14,21 +14,8 @@ from lsm_core.readers import names
 from lsm_core.readers.features import Features
 from lsm_core.readers.numbers import decimal_mark, parse_numbers
 from lsm_core.runtime.arrays import Array
+from lsm_core.schema import MONTHS
 
-MONTHS = (
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-)
 LOWER_WORDS = r"\b(min|minimum|lower|low|lo)\b"
 UPPER_WORDS = r"\b(max|maximum|upper|high|hi)\b"
 _AMOUNT = r"rain|precip|prcp|total|\bmm\b|lluvia|pluie|value|amount"

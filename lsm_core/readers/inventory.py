@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import shapely
 
+from lsm_core import remedies
 from lsm_core.errors import AmbiguousFileError, UnusableDataError
 from lsm_core.readers import names
 from lsm_core.readers.crs import Target
@@ -15,9 +16,9 @@ from lsm_core.readers.sources import Source
 from lsm_core.readers.tables import check_table_size
 from lsm_core.readers.vectors import read_features
 from lsm_core.runtime.arrays import Array
+from lsm_core.schema import NO_FIELD
 from lsm_core.storage.cache import Cache
 
-NO_LABEL = "none"
 _YES = {"1", "true", "t", "yes", "y", "si", "oui", "ja", "present", "presence", "unstable"}
 _NO = {"0", "-1", "false", "f", "no", "n", "non", "nein", "absent", "absence"}
 _LABEL_NAME = r"\b(label|class|clase|target|presence|present|occurr\w*|response|outcome|dn|gridcode|value|y)\b"
@@ -42,7 +43,7 @@ def split_labels(features: Features, label: str | None) -> tuple[Features, Array
     if label is None:
         label, question = _find_label(features)
         features = replace(features, questions=features.questions + question)
-    if label is None or label.lower() == NO_LABEL:
+    if label is None or label.lower() == NO_FIELD:
         return features, np.zeros(len(features), bool)
     values = comparable(features.column(label, "label").tolist())
     stable, blank = _is_no(values), values == ""
@@ -50,8 +51,8 @@ def split_labels(features: Features, label: str | None) -> tuple[Features, Array
     landslides = landslides.keep(~blank[~stable], f'have no value in "{label}"')
     if not len(landslides):
         raise UnusableDataError(
-            f'{features.name}: the column "{label}" marks no row as a landslide. Mark landslides with 1 or, if that '
-            f'column means something else, set label = "{NO_LABEL}".'
+            f'{features.name}: the column "{label}" marks no row as a landslide. Mark landslides with 1.',
+            remedies.NO_LABEL,
         )
     return landslides, stable
 
@@ -82,8 +83,6 @@ def _find_label(features: Features) -> tuple[str | None, tuple[AmbiguousFileErro
     if len(sure) == 1 or not sure + possible:
         return (sure[0] if sure else None), ()
     choices = sure or possible
-    message = (
-        f'{features.name}: {" or ".join(choices)} may mark rows that are not landslides. Set "label" to the column '
-        f'that holds 1 for a landslide and 0 for none, or to "{NO_LABEL}" if every row is a landslide.'
-    )
-    return (sure[0] if sure else None), (AmbiguousFileError(message, "label", [*choices, NO_LABEL]),)
+    cause = f"{features.name}: {' or '.join(choices)} may mark rows that are not landslides."
+    wanted = f'the column that holds 1 for a landslide and 0 for none, or "{NO_FIELD}" if every row is a landslide'
+    return (sure[0] if sure else None), (AmbiguousFileError(cause, "label", wanted, [*choices, NO_FIELD]),)

@@ -30,17 +30,15 @@ def chosen_layers(layers: dict[str, Features], source: Source) -> dict[str, Feat
     if len(chosen) == 1 or (alike and not is_table):
         first, *_ = chosen
         listed = ", ".join(f'"{name}"' for name in chosen)
-        return chosen | {
-            first: chosen[first].noting(f"of its {len(layers)} layers, {listed} was read. Set layer to change that.")
-        }
+        return chosen | {first: chosen[first].noting("layers_chosen", count=len(layers), layers=listed)}
     if is_table:
         first = max(chosen, key=lambda name: _share_about_landslides(chosen[name]))
         chosen = {first: chosen[first]}
     else:
         shape = max(chosen.values(), key=len).shape
         chosen = {name: layer for name, layer in chosen.items() if layer.shape == shape}
-    message = f'{source.name}: it holds several layers or sheets. Set "layer" to one or a list of: {", ".join(own)}.'
-    question = AmbiguousFileError(message, "layer", own)
+    wanted = f"one or more of: {', '.join(own)}"
+    question = AmbiguousFileError(f"{source.name}: it holds several layers or sheets.", "layer", wanted, own)
     return {name: replace(layer, questions=(question, *layer.questions)) for name, layer in chosen.items()}
 
 

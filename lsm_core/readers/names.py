@@ -22,7 +22,7 @@ _SLOPE = r"slope|\bslp\b|pente|pendiente|pendenza|declivi|neigung|坡度"
 _ACCESS = (
     r"road|highway|street|\brail|\b(tracks?|trails?|(foot ?)?paths?|routes?|vias?|towns?|rds?)\b|village|"
     r"settlement|building|\bhouses?\b|carreter|camino|sendero|poblad|estrada|rodovia|strad[ae]|strasse|straße|"
-    r"\bwege?\b|jalan|pemukiman|\byol(lar|u)?\b|duong|道路|公路|居民|дорог"
+    r"\b[ns]h ?\d+[a-z]?\b|\bwege?\b|jalan|pemukiman|\byol(lar|u)?\b|duong|道路|公路|居民|дорог"
 )
 _NOT_ACCESS = r"stream|river|drain|flow|fault|lineament|storm|cyclone|typhoon|broad"
 _CATEGORIES = r"geol|litho|land ?(cover|use)|lulc|corine|soil|class|geomorph|formation|\bunit|\btype|worldcover"
@@ -63,6 +63,13 @@ def suggests_access(name: str) -> bool:
     return suggests(_ACCESS, name) and not suggests(_NOT_ACCESS, name)
 
 
+def suggests_natural_feature(name: str) -> bool:
+    """What has a real effect on landslides far around it."""
+    return suggests(
+        rf"{_NOT_ACCESS}|thrust|fold|contact|coast|lake|water|spring|epicent|falla|faille|\br[ií]os?\b", name
+    )
+
+
 def suggests_categories(name: str) -> bool:
     return suggests(_CATEGORIES, name)
 
@@ -72,6 +79,6 @@ def find_name(wanted: str, names: Iterable[str], file: str, key: str) -> str:
     choices = list(names)
     matches = [name for name in choices if name == wanted] or [name for name in choices if words(name) == words(wanted)]
     if not matches:
-        message = f'{file}: it has no "{wanted}" (the key "{key}"). {nearest_hint(wanted, choices)}'
-        raise AmbiguousFileError(message, key, choices)
+        cause = f'{file}: it has no "{wanted}". {nearest_hint(wanted, choices)}'
+        raise AmbiguousFileError(cause, key, "one of these", choices)
     return matches[0]

@@ -40,7 +40,7 @@ def read_patches(source: Source, cache: Cache) -> Features:
         shapely.make_valid(np.array(pieces, object)), np.array(values), np.array(cut, bool)
     )
     geometry = shapely.transform(patches, lambda points: np.column_stack(raster.transform @ tuple(points.T)))
-    notices = tuple(notice for notice in survey.notices if "the value 0 " not in notice)
+    notices = survey.ignoring_zero().notices
     return Features(source.name, geometry, pd.DataFrame({"value": kept_values}), raster.crs, notices)
 
 

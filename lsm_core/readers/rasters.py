@@ -12,16 +12,19 @@ from typing import Any
 
 import numpy as np
 import rasterio
+import rasterio.shutil
 from affine import Affine
+from rasterio._err import CPLE_BaseError
 from rasterio.enums import ColorInterp, Interleaving, MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioError
 
 from lsm_core.errors import AmbiguousFileError, LimitError, UnreadableFileError
 from lsm_core.readers.crs import Bounds, is_degrees, nearest_turn, normal_crs
-from lsm_core.readers.pointers import check_raster
+from lsm_core.readers.external_links import check_raster
 from lsm_core.readers.sources import Source, raster_driver, sidecars_of
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.limits import limits
+from lsm_core.storage.cache import Cache, key_of
 from lsm_core.storage.files import size_of
 
 _LONGEST_SIDE = 2_000_000
@@ -102,7 +105,7 @@ def opened(path: Path, name: str, **settings: str) -> Iterator[Any]:
             rasterio.open(path, driver=raster_driver(path)) as dataset,
         ):
             yield dataset
-    except RasterioError as error:
+    except (RasterioError, CPLE_BaseError) as error:
         raise UnreadableFileError(
             f"{name}: this raster is damaged, cut short or not what its ending says. "
             "Export it again from your GIS as a GeoTIFF, or get a fresh copy."
@@ -120,8 +123,8 @@ def open_raster(source: Source) -> Raster:
     bands = band_names(source)
     band = source.reading.band or 1
     if band not in bands or (len(bands) > 1 and source.reading.band is None):
-        message = f'{source.name}: it has {len(bands)} band(s). Set "band" to the one that you mean, from 1.'
-        raise AmbiguousFileError(message, "band", map(str, bands))
+        wanted = "the number of the band that you mean, from 1"
+        raise AmbiguousFileError(f"{source.name}: it has {len(bands)} band(s).", "band", wanted, map(str, bands))
     parts = [_open_tile(source, path, band) for path in source.datasets]
     raster = parts[0] if len(parts) == 1 else _join_tiles(source, parts)
     size, most = f"{raster.width:,} × {raster.height:,} cells", limits().raster_cells
@@ -137,6 +140,25 @@ def open_raster(source: Source) -> Raster:
             "Clip it to your area, or get a fresh copy."
         )
     return raster
+
+
+def with_random_access(raster: Raster, source: Source, cache: Cache) -> Raster:
+    """To reach a row of an ESRI ASCII grid, all rows before it must be parsed. So it is read from a cached copy."""
+
+    def copied(number: int, tile: Tile) -> Tile:
+        def build(folder: Path) -> dict[str, Any]:
+            cache.require_room(4 * tile.height * tile.width)
+            with opened(tile.path, raster.name) as dataset:
+                rasterio.shutil.copy(dataset, folder / "copy.tif", driver="GTiff")
+            return {}
+
+        return replace(tile, path=cache.entry(key_of("copy", source.digest, number), build).folder / "copy.tif")
+
+    tiles = (
+        copied(number, tile) if raster_driver(tile.path) == "AAIGrid" else tile
+        for number, tile in enumerate(raster.tiles)
+    )
+    return replace(raster, tiles=tuple(tiles))
 
 
 def _stored_bytes(source: Source) -> int:
@@ -197,9 +219,9 @@ def _join_tiles(source: Source, parts: list[Raster]) -> Raster:
     placed = [offset for offset, part in zip(offsets, parts, strict=True) if offset and part.crs == first.crs]
     if len(set(placed)) < len(parts):
         raise AmbiguousFileError(
-            f'{source.name}: these rasters are not tiles of one grid. Set "layer" to the one that you mean, or merge '
-            "them in your GIS.",
+            f"{source.name}: these rasters are not tiles of one grid. Merge them in your GIS, or use one.",
             "layer",
+            "the one that you mean",
             [path.stem for path in source.datasets],
         )
     top, left = min(offset[0] for offset in placed), min(offset[1] for offset in placed)

@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 from typing import Any, Literal
 
+from lsm_core import remedies
 from lsm_core.errors import UnreadableFileError
 from lsm_core.readers.archives import plain_name, unpack
-from lsm_core.schema import Reading
+from lsm_core.schema import KNOWN_FORMATS, Reading
 from lsm_core.storage.cache import Cache, key_of
 
 Form = Literal["raster", "vector", "table"]
@@ -27,10 +28,6 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *SHEET_SUFFIXES)
 SIDECAR_SUFFIXES = (
     ".shx", ".dbf", ".prj", ".cpg", ".tfw", ".wld", ".sgrd", ".xml", ".msk", ".ige", ".aux", ".gpkg-wal",
 )  # fmt: skip
-KNOWN_FORMATS = (
-    "GeoTIFF, ESRI ASCII, Arc/Info grid, SAGA, ERDAS .img, SRTM .hgt, shapefile, GeoPackage, GeoJSON, KML, KMZ, "
-    "file geodatabase, CSV, TSV, xlsx, or a zip of these"
-)
 
 
 def leads_outside(written: str) -> bool:
@@ -175,8 +172,7 @@ class Sources:
             if not _exists(path):
                 hint = "".join(f'Did you mean "{name}"?' for name in difflib.get_close_matches(part, beside, 1, 0.8))
                 raise UnreadableFileError(
-                    f"{written}: this file is missing. Put it back, or correct its path, which is relative to "
-                    f"{self.folder}. {hint}".strip()
+                    f"{written}: this file is missing.", remedies.CORRECT_PATH.format(folder=self.folder, hint=hint)
                 )
             if unpacking and is_archive(path):
                 path = self.unpacked(path, written)

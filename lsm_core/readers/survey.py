@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lsm_core.notices import Notice
 from lsm_core.readers import names
-from lsm_core.readers.rasters import Raster, open_raster
+from lsm_core.readers.rasters import Raster, open_raster, with_random_access
 from lsm_core.readers.sources import Source
 from lsm_core.runtime.arrays import Array
 from lsm_core.schema import MOST_CLASSES, Kind
@@ -29,19 +30,19 @@ class Survey:
     kind: Kind
     low: float
     high: float
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
+
+    def ignoring_zero(self) -> Survey:
+        """For a raster of marks, where 0 and no data mean the same."""
+        return replace(self, notices=tuple(notice for notice in self.notices if notice.values["value"] != 0))
 
 
 def survey_raster(source: Source, cache: Cache, hint: str = "", kind: Kind | None = None) -> Survey:
     """`hint` is the factor's name. A stated `kind` is taken as given."""
-    raster = open_raster(source)
+    raster = with_random_access(open_raster(source), source, cache)
     hint = f"{hint} {source.datasets[0].stem}"
     facts = cache.entry(key_of("survey", source.digest, hint, kind), lambda _: _survey(raster, hint, kind)).facts
-    notices = tuple(
-        f"{source.name}: the value {value:.10g} stands well apart from the rest, so it was read as no data. "
-        "Set nodata to override this."
-        for value in facts["seen"]
-    )
+    notices = tuple(Notice.of("undeclared_nodata", file=source.name, value=value) for value in facts["seen"])
     return Survey(
         replace(raster, undeclared=tuple(facts["markers"])), facts["kind"], facts["low"], facts["high"], notices
     )

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from lsm_core.errors import UnreadableFileError
+from lsm_core.errors import MissingPartsError, UnreadableFileError
 from lsm_core.readers import names
 from lsm_core.readers.coordinates import find_points, geometry_column
 from lsm_core.readers.crs import Target, is_degrees, normal_crs
+from lsm_core.readers.external_links import VECTOR_DRIVERS, check_vector, not_what_it_says
 from lsm_core.readers.features import Features
 from lsm_core.readers.layer_choice import chosen_layers, merged
-from lsm_core.readers.pointers import VECTOR_DRIVERS, check_vector, not_what_it_says
 from lsm_core.readers.sources import Source, form_of, sidecars_of
 from lsm_core.readers.tables import check_table_size, check_text_size, read_sheets
 from lsm_core.storage.cache import Cache
@@ -63,7 +63,7 @@ def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
     if dataset.suffix.lower() == ".shp":
         missing = {".shx", ".dbf"} - {file.suffix.lower() for file in sidecars_of(dataset)}
         if missing:
-            raise UnreadableFileError(
+            raise MissingPartsError(
                 f"{source.name}: a shapefile is several files, and its {' and '.join(sorted(missing))} is missing. "
                 "Add all its parts (.shp, .shx, .dbf, .prj), or a zip of them."
             )
@@ -97,11 +97,7 @@ def _without_false_degrees(features: Features) -> Features:
     if not len(features) or not is_degrees(features.crs):
         return features
     in_metres = (np.abs(shapely.bounds(features.geometry)) > 720).any(axis=1).mean() > 0.5
-    return (
-        replace(features, crs=None).noting("it is labelled as degrees but holds larger numbers.")
-        if in_metres
-        else features
-    )
+    return replace(features, crs=None).noting("crs_mislabelled") if in_metres else features
 
 
 def _table_layers(dataset: Path, source: Source, target: Target | None) -> dict[str, Features]:

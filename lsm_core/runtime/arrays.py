@@ -6,6 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+MaskedArray = np.ma.MaskedArray[Any, Any]
+
+
+def masked(values: Array, dtype: type = np.float32) -> MaskedArray:
+    """Masked where the values are NaN."""
+    missing = np.isnan(values)
+    data = values if dtype is np.float32 else np.where(missing, 0, values).astype(dtype)
+    return np.ma.MaskedArray(data, missing)  # type: ignore[no-untyped-call]
 
 
 def ranges_of(counts: Array) -> tuple[Array, Array]:

@@ -91,6 +91,6 @@ def _awaited(future: Any) -> Any:
             check_cancelled()
         except FileNotFoundError as error:
             raise InputError(
-                f"A Dask worker cannot see {error.filename}. Put LSM_HOME and the data on a disk that all "
-                "workers share."
+                f"A Dask worker cannot see {error.filename}. Put the workspace (LSM_HOME) and the data on a disk that "
+                "all workers share."
             ) from error

@@ -1,17 +1,64 @@
 """Decorators for hot loops. Kernels release the GIL, so plain threads use all cores."""
 
-from collections.abc import Callable
+import atexit
+import hashlib
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from threading import RLock
 from typing import TypeVar, cast
 
 import numba
 import numpy as np
+import platformdirs
 
 Function = TypeVar("Function", bound=Callable[..., object])
+_PACKAGE = Path(__file__).resolve().parents[1]
+_lock = RLock()
 
 
-def kernel(function: Function) -> Function:
+@cache
+def _cache_folder() -> str:
+    """The first place that can be written. Its name changes with any file of kernels.
+
+    Numba notices a change only in a kernel's own file, and would keep callers in other files that hold its old code.
+    """
+    sources = (file.read_bytes() for file in sorted(_PACKAGE.rglob("*.py")))
+    version = hashlib.sha256(b"".join(source for source in sources if b"kernel\ndef " in source.replace(b"\r", b"")))
+    for place in (
+        numba.config.CACHE_DIR,
+        _PACKAGE / "__pycache__",
+        platformdirs.user_cache_dir("lsm-workbench", False),
+    ):
+        with suppress(OSError):
+            if place:
+                folder = Path(place) / f"kernels-{version.hexdigest()[:12]}"
+                folder.mkdir(parents=True, exist_ok=True)
+                tempfile.TemporaryFile(dir=folder).close()
+                return str(folder)
+    scratch = tempfile.mkdtemp()
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    return scratch
+
+
+@contextmanager
+def kernel_cache() -> Iterator[None]:
+    """Kernels that are defined within this block, also another library's, are cached with ours."""
+    with _lock:
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _cache_folder()
+        try:
+            yield
+        finally:
+            numba.config.CACHE_DIR = usual
+
+
+def kernel(function: Function, fastmath: bool = False) -> Function:
     """Compile with IEEE arithmetic: NaN stays NaN, and sums keep their order."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    with kernel_cache():
+        return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=fastmath)(function))
 
 
 def inline_kernel(function: Function) -> Function:
@@ -21,7 +68,7 @@ def inline_kernel(function: Function) -> Function:
 
 def vector_kernel(function: Function) -> Function:
     """Compile so that sums may be reordered and vectorised. The input must be finite."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy", fastmath=True)(function))
+    return kernel(function, fastmath=True)
 
 
 @vector_kernel

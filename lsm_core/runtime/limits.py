@@ -2,12 +2,13 @@
 
 import math
 import os
+import threading
 from dataclasses import dataclass
 
 from lsm_core.errors import InputError
 
 MB, GB = 2**20, 2**30
-SERVE = "LSM_SERVE"
+_serving = threading.Event()
 
 
 @dataclass(frozen=True)
@@ -50,8 +51,13 @@ _SERVER = Limits(
 )
 
 
+def start_serving() -> None:
+    """From now on, this process is a server for others. There is no way back."""
+    _serving.set()
+
+
 def is_serving() -> bool:
-    return os.environ.get(SERVE, "") not in ("", "0")
+    return _serving.is_set() or os.environ.get("LSM_SERVE", "") not in ("", "0")
 
 
 def limits() -> Limits:

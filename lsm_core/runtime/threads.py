@@ -1,12 +1,12 @@
 """Runs independent pieces of work on all cores. Results never depend on the number of threads."""
 
-import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from contextvars import copy_context
+from functools import cache
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -58,7 +58,14 @@ def as_worker() -> None:
 def thread_count() -> int:
     if getattr(_thread, "is_worker", False):
         return 1
-    return max(1, int(setting("LSM_THREADS", min(os.cpu_count() or 1, _MOST_THREADS))))
+    return max(1, int(setting("LSM_THREADS", _usable_cores())))
+
+
+@cache
+def _usable_cores() -> int:
+    from joblib import cpu_count  # It heeds affinity and a container's limits, which os.cpu_count does not.
+
+    return min(int(cpu_count()), _MOST_THREADS)
 
 
 def map_in_order(

@@ -93,6 +93,11 @@ class Explanation:
     is_distance: bool
 
 
+def expected_by_slope(census: Census, slope: Stack | None) -> Array:
+    even = np.ones(len(census.cells) - len(census.weights))
+    return census.steady_rates(slope, even, rising=True) if slope else even
+
+
 def infer_effort(
     stated: SearchEffort,
     census: Census,
@@ -106,9 +111,7 @@ def infer_effort(
     asked whether what it shows inside the searched ground explains the emptiness, as a fault or a strong rock would.
     Also returns how many sets were asked.
     """
-    base = np.ones(len(census.cells) - len(census.weights))
-    base = census.steady_rates(slope, base, rising=True) if slope else base
-    inference = _Inference(census, landslide_cells, base)
+    inference = _Inference(census, landslide_cells, expected_by_slope(census, slope))
     effort = suspected = inference.with_falloffs(inference.with_gaps(stated))
     asked = 0
     if slope:

@@ -1,4 +1,4 @@
-"""Cuts the area into compact regions with similar numbers of landslides."""
+"""Cuts the area into compact spatial folds with similar numbers of landslides."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from lsm_core import remedies
 from lsm_core.errors import UnusableDataError
 from lsm_core.factors.grid import Grid
 from lsm_core.runtime.arrays import Array
@@ -24,23 +25,22 @@ class _Cut:
 
 
 @dataclass(frozen=True)
-class Regions:
+class SpatialFolds:
     """Folds, each cut again into blocks for the AUC's interval. Block `b` lies in fold `b // BLOCKS_PER_FOLD`."""
 
-    grid: Grid
     count: int
     angle: float
     tree: _Cut | int
 
-    def blocks_of_cells(self, cells: Array) -> Array:
-        return self._blocks(*self.grid.centres(cells))
+    def blocks_of_landslides(self, landslide_ids: Array, x: Array, y: Array) -> Array:
+        """For each sample, the block of its landslide's centre, so that no landslide is split."""
+        x, y, position = _centres(landslide_ids, x, y)
+        return np.asarray(self.blocks_at(x, y)[position])
 
-    def blocks_of_landslides(self, owners: Array, cells: Array) -> Array:
-        """For each landslide cell, the block of its landslide's centre, so that no landslide is split."""
-        x, y, position = _centres(owners, cells, self.grid)
-        return np.asarray(self._blocks(x, y)[position])
+    def folds_at(self, x: Array, y: Array) -> Array:
+        return self.blocks_at(x, y) // BLOCKS_PER_FOLD
 
-    def _blocks(self, x: Array, y: Array) -> Array:
+    def blocks_at(self, x: Array, y: Array) -> Array:
         points, blocks = _turned(x, y, self.angle), np.empty(len(x), int)
         pending = [(self.tree, np.arange(len(x)))]
         while pending:
@@ -53,23 +53,23 @@ class Regions:
         return blocks
 
 
-def make_regions(landslides: Landslides, grid: Grid, count: int, seed: int) -> Regions:
+def make_folds(landslides: Landslides, grid: Grid, count: int, seed: int) -> SpatialFolds:
     """Halve the landslides across their longer side, again and again. The seed turns the axes."""
-    x, y, _ = _centres(landslides.owners, landslides.cells, grid)
+    x, y, _ = _centres(landslides.landslide_ids, *grid.centres(landslides.cells))
     places = len(np.unique(x + 1j * y))
     if places < _LEAST_PER_FOLD * count:
         raise UnusableDataError(
             f"{landslides.name}: landslides at {places} place(s) are too few for {count} folds, which need at least "
-            f'{_LEAST_PER_FOLD * count}. Add landslides, lower "folds" under [validation], or run without validation '
-            f"(--no-validation). {landslides.account()}"
+            f"{_LEAST_PER_FOLD * count}. {landslides.account()}",
+            remedies.FEWER_FOLDS,
         )
     angle = float(np.random.default_rng(seed).uniform(0, np.pi / 2))
-    return Regions(grid, count, angle, _split(_turned(x, y, angle), 0, count * BLOCKS_PER_FOLD))
+    return SpatialFolds(count, angle, _split(_turned(x, y, angle), 0, count * BLOCKS_PER_FOLD))
 
 
-def _centres(owners: Array, cells: Array, grid: Grid) -> tuple[Array, Array, Array]:
-    _, position, sizes = np.unique(owners, return_inverse=True, return_counts=True)
-    x, y = (np.bincount(position, axis) / sizes for axis in grid.centres(cells))
+def _centres(landslide_ids: Array, x: Array, y: Array) -> tuple[Array, Array, Array]:
+    _, position, sizes = np.unique(landslide_ids, return_inverse=True, return_counts=True)
+    x, y = (np.bincount(position, axis) / sizes for axis in (x, y))
     return x, y, position
 
 
@@ -78,7 +78,7 @@ def _turned(x: Array, y: Array, angle: float) -> Array:
 
 
 def _split(points: Array, first: int, count: int) -> _Cut | int:
-    """A tree over the blocks `first` to `first + count`. Cuts part whole folds before they part blocks."""
+    """A tree over the blocks `first` to `first + count`. Whole folds are separated before blocks are."""
     axis = int(points.std(axis=1).argmax())
     distinct, repeats = np.unique(points[axis], return_counts=True)
     if count == 1 or len(distinct) < 2:

@@ -14,17 +14,18 @@ def covered_cells(geometry: Array, grid: Grid, name: str, centre_only: bool = Fa
     """Pairs of a feature's index and a cell, sorted. A feature that touches the grid gets at least one cell."""
     dimensions = shapely.get_dimensions(geometry) * (not centre_only)
     check_covered(_span(geometry[dimensions > 0], grid), name)
-    owners, cells = [np.empty(0, int)], [np.empty(0, int)]
+    feature_rows, cells = [np.empty(0, int)], [np.empty(0, int)]
     for dimension, cover in ((1, _line_cells), (2, _polygon_cells)):
         rows = np.flatnonzero(dimensions == dimension)
         if len(rows):
-            owner, cell = cover(geometry[rows], grid)
-            owners.append(rows[owner[cell >= 0]])
+            feature_row, cell = cover(geometry[rows], grid)
+            feature_rows.append(rows[feature_row[cell >= 0]])
             cells.append(cell[cell >= 0])
-    rest = np.setdiff1d(np.arange(len(geometry)), np.concatenate(owners))
+    rest = np.setdiff1d(np.arange(len(geometry)), np.concatenate(feature_rows))
     central = _central_cells(geometry[rest], grid)
     pairs = np.unique(
-        np.concatenate([*owners, rest[central >= 0]]) * grid.size + np.concatenate([*cells, central[central >= 0]])
+        np.concatenate([*feature_rows, rest[central >= 0]]) * grid.size
+        + np.concatenate([*cells, central[central >= 0]])
     )
     return pairs // grid.size, pairs % grid.size
 
@@ -53,8 +54,8 @@ def _central_cells(geometry: Array, grid: Grid) -> Array:
 
 def _line_cells(lines: Array, grid: Grid) -> tuple[Array, Array]:
     inside = shapely.intersection(lines, shapely.box(*grid.bounds))
-    points, owner = shapely.get_coordinates(shapely.segmentize(inside, grid.cell_size / 4), return_index=True)
-    return owner, grid.cells_at(*points.T)
+    points, feature_row = shapely.get_coordinates(shapely.segmentize(inside, grid.cell_size / 4), return_index=True)
+    return feature_row, grid.cells_at(*points.T)
 
 
 def _polygon_cells(polygons: Array, grid: Grid) -> tuple[Array, Array]:
@@ -66,20 +67,20 @@ def _polygon_cells(polygons: Array, grid: Grid) -> tuple[Array, Array]:
     polygon, row = ranges_of(end_row - first_row)
     widths = (end_column - first_column)[polygon]
     starts = (first_row[polygon] + row) * grid.width + first_column[polygon]
-    owners, cells = [], []
+    feature_rows, cells = [], []
     for lines in np.split(np.arange(len(polygon)), np.flatnonzero(np.diff(np.cumsum(widths) // _CELLS_AT_ONCE)) + 1):
         line, column = ranges_of(widths[lines])
-        owner, cell = polygon[lines][line], starts[lines][line] + column
-        inside = shapely.intersects_xy(polygons[owner], *grid.centres(cell))
-        owners.append(owner[inside])
+        feature_row, cell = polygon[lines][line], starts[lines][line] + column
+        inside = shapely.intersects_xy(polygons[feature_row], *grid.centres(cell))
+        feature_rows.append(feature_row[inside])
         cells.append(cell[inside])
-    return np.concatenate(owners), np.concatenate(cells)
+    return np.concatenate(feature_rows), np.concatenate(cells)
 
 
-def in_source_area(owners: Array, heights: Array) -> Array:
+def in_source_area(feature_rows: Array, heights: Array) -> Array:
     """Which cells lie in the top third of their landslide's range of heights."""
-    highest, lowest = np.full((2, owners.max(initial=0) + 1), np.nan)
-    np.fmax.at(highest, owners, heights)
-    np.fmin.at(lowest, owners, heights)
-    least = (highest - _SOURCE_SHARE * (highest - lowest))[owners]
+    highest, lowest = np.full((2, feature_rows.max(initial=0) + 1), np.nan)
+    np.fmax.at(highest, feature_rows, heights)
+    np.fmin.at(lowest, feature_rows, heights)
+    least = (highest - _SOURCE_SHARE * (highest - lowest))[feature_rows]
     return np.asarray((heights >= least) | np.isnan(least))

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from lsm_core import remedies
 from lsm_core.errors import CoverageError, StudyFileError
 from lsm_core.factors.library import FactorLibrary
+from lsm_core.notices import Notice, restored
 from lsm_core.readers.sources import Source
 from lsm_core.runtime.arrays import Array
 from lsm_core.schema import InventorySpec
@@ -21,49 +23,49 @@ _OUTLINES = "outlines.wkb"
 
 @dataclass(frozen=True)
 class Landslides:
-    """One entry of `owners` and `cells` for each cell of each landslide. `years` and `reports` are indexed by owner.
+    """`landslide_ids` and `cells` have an entry for each cell of each landslide. `years` and `reports` are by id.
 
-    Reports that stand on one spot have one owner, so that together they weigh as one landslide.
+    Reports that stand on one spot have one id, so that together they weigh as one landslide.
     """
 
     name: str
-    owners: Array
+    landslide_ids: Array
     cells: Array
     years: Array
     reports: Array
     stable_cells: Array
     left_out: Counter[str]
-    notices: tuple[str, ...]
+    notices: tuple[Notice, ...]
     outlines: Path
     has_outlines: bool
 
     def __len__(self) -> int:
-        return int(self.reports[self.owners[self.firsts]].sum())
+        return int(self.reports[self.landslide_ids[self.firsts]].sum())
 
     @property
     def firsts(self) -> Array:
-        """The position of each owner's first cell."""
-        return np.flatnonzero(np.diff(self.owners, prepend=-1))
+        """The position of each landslide's first cell."""
+        return np.flatnonzero(np.diff(self.landslide_ids, prepend=-1))
 
     @property
     def middle_cells(self) -> Array:
-        """One cell for each owner."""
+        """One cell for each landslide."""
         return np.asarray(self.cells[(self.firsts + np.append(self.firsts[1:], len(self.cells))) // 2])
 
     @property
     def weights(self) -> Array:
         """Each landslide weighs 1, shared among its cells."""
-        return np.asarray(1 / np.bincount(self.owners)[self.owners])
+        return np.asarray(1 / np.bincount(self.landslide_ids)[self.landslide_ids])
 
     def keep(self, kept: Array, reason: str) -> Landslides:
         """Keep some cells. A landslide that loses all of its own is counted as left out."""
-        rest = replace(self, owners=self.owners[kept], cells=self.cells[kept])
+        rest = replace(self, landslide_ids=self.landslide_ids[kept], cells=self.cells[kept])
         return replace(rest, left_out=self.left_out + Counter({reason: len(self) - len(rest)}))
 
     def account(self) -> str:
         reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.left_out.items())
         total = len(self) + self.left_out.total()
-        reports = self.reports[self.owners[self.firsts]]
+        reports = self.reports[self.landslide_ids[self.firsts]]
         piles = reports[reports > 1]
         sentences = [f"{len(self):,} of {total:,} landslides are used."]
         sentences += [f"Left out: {reasons}."] * bool(reasons)
@@ -75,15 +77,14 @@ class Landslides:
     def required(self) -> Landslides:
         if not len(self):
             raise CoverageError(
-                f"{self.name}: no landslide lies in the mapped area. {self.account()} Use an inventory for this area, "
-                'and check its "crs", the "area" and "surveyed".'
+                f"{self.name}: no landslide lies in the mapped area. {self.account()}", remedies.CHECK_PLACE
             )
         return self
 
 
 def inventory_key(library: FactorLibrary, spec: InventorySpec) -> str:
     digests = [library.sources.find(spec.path, spec).digest, spec.stable and library.sources.find(spec.stable).digest]
-    heights = library.orders(_elevation(library))[0].key if spec.cells == "source" else None
+    heights = library.tasks(_elevation(library))[0].key if spec.cells == "source" else None
     settings = spec.model_dump(include={"cells", "label", "date", "accuracy"})
     return key_of("inventory", digests, settings, heights, asdict(library.plan.grid), library.plan.assumed_crs)
 
@@ -92,17 +93,19 @@ def load_landslides(library: FactorLibrary, spec: InventorySpec) -> Landslides:
     source = library.sources.find(spec.path, spec)
     entry = library.cache.entry(inventory_key(library, spec), lambda folder: _locate(library, spec, source, folder))
     with np.load(entry.folder / "cells.npz") as stored:
-        owners, cells, years, reports, stable = (
-            stored[name] for name in ("owners", "cells", "years", "reports", "stable")
+        landslide_ids, cells, years, reports, stable = (
+            stored[name] for name in ("landslide_ids", "cells", "years", "reports", "stable")
         )
-    left_out, notices = Counter[str](entry.facts["left_out"]), tuple(entry.facts["notices"])
+    left_out, notices = Counter[str](entry.facts["left_out"]), restored(entry.facts["notices"])
     outlines = entry.folder / _OUTLINES, entry.facts["has_outlines"]
-    return Landslides(source.name, owners, cells, years, reports, stable, left_out, notices, *outlines)
+    return Landslides(source.name, landslide_ids, cells, years, reports, stable, left_out, notices, *outlines)
 
 
 def _elevation(library: FactorLibrary) -> str:
     if not library.plan.elevation:
-        raise StudyFileError('inventory.cells = "source" needs heights. Add a factor called "elevation", or use "all".')
+        raise StudyFileError(
+            "The highest part of a landslide cannot be found without heights.", remedies.WHOLE_LANDSLIDES
+        )
     return library.plan.elevation
 
 
@@ -126,23 +129,28 @@ def _locate(library: FactorLibrary, spec: InventorySpec, source: Source, folder:
             stable,
             read_places(library.sources.find(spec.stable), library.cache, target).settled().placed(target).geometry,
         )
-    owners, cells = covered_cells(features.geometry, grid, source.name, centre_only=spec.cells == "centre")
+    landslide_ids, cells = covered_cells(features.geometry, grid, source.name, centre_only=spec.cells == "centre")
     if spec.cells == "source":
-        top = in_source_area(owners, library.layers(_elevation(library))[0].take(cells))
-        owners, cells = owners[top], cells[top]
+        top = in_source_area(landslide_ids, library.layers(_elevation(library))[0].take(cells))
+        landslide_ids, cells = landslide_ids[top], cells[top]
     # Numbered by place, so that the order of the file's rows changes nothing.
-    rows, first = np.unique(owners, return_index=True)
+    rows, first = np.unique(landslide_ids, return_index=True)
     rows = rows[np.lexsort((*shapely.bounds(features.geometry[rows]).T, cells[first]))]
     _, first, spot = np.unique(reports.spots[rows], return_index=True, return_inverse=True)
     number = np.empty(len(features), int)
     number[rows] = first.argsort().argsort()[spot]
-    owners, cells = np.divmod(np.unique(number[owners] * grid.size + cells), grid.size)
+    landslide_ids, cells = np.divmod(np.unique(number[landslide_ids] * grid.size + cells), grid.size)
     years = np.full(len(first), np.nan)
     if spec.date:
         np.fmin.at(years, number[rows], parse_years(features.column(spec.date, "date").tolist())[rows])
     stable = np.unique(covered_cells(stable, grid, spec.stable or source.name)[1])
     np.savez(
-        folder / "cells.npz", owners=owners, cells=cells, years=years, reports=np.bincount(number[rows]), stable=stable
+        folder / "cells.npz",
+        landslide_ids=landslide_ids,
+        cells=cells,
+        years=years,
+        reports=np.bincount(number[rows]),
+        stable=stable,
     )
     (folder / _OUTLINES).write_bytes(shapely.to_wkb(shapely.GeometryCollection(features.geometry[rows].tolist())))
     left_out = features.left_out + Counter({"lie outside the grid": len(features) - len(rows)})

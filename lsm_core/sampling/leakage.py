@@ -16,7 +16,7 @@ import numpy as np
 
 from lsm_core.factors.layers import Layer
 from lsm_core.runtime.arrays import Array
-from lsm_core.sampling.ground import sample_cells
+from lsm_core.sampling.background import sample_cells
 from lsm_core.sampling.landslides import Landslides
 
 Leak = Literal["same_file", "our_map", "copy", "nearness", "density", "fitted_map"]
@@ -105,10 +105,13 @@ class _Pairs:
             return np.column_stack(np.divmod(cells, self.layer.grid.width))
 
         # An eighth of the inventory is left out at a time, so that no landslide finds its own cells.
-        owners, own = self.landslides.owners, self.landslides.owners[self.landslides.firsts][self.chosen]
+        landslide_ids, own = (
+            self.landslides.landslide_ids,
+            self.landslides.landslide_ids[self.landslides.firsts][self.chosen],
+        )
         twins, distances = self.twins_of(self.cells), np.empty((2, _PAIRS))
         for group in range(8):
-            tree, rows = KDTree(places(self.landslides.cells[owners % 8 != group])), own % 8 == group
+            tree, rows = KDTree(places(self.landslides.cells[landslide_ids % 8 != group])), own % 8 == group
             for into, cells in zip(distances, (self.cells, twins), strict=True):
                 into[rows] = tree.query(places(cells[rows]))[0]
         apart, from_twins = np.maximum(distances, 1.5)

@@ -9,13 +9,14 @@ import numpy as np
 import pandas as pd
 import shapely
 
+from lsm_core import remedies
 from lsm_core.errors import UnusableDataError
 from lsm_core.factors.grid import Grid
-from lsm_core.readers.accuracy import NO_ACCURACY, position_errors, rounding_steps
+from lsm_core.readers.accuracy import position_errors, rounding_steps
 from lsm_core.readers.crs import WGS84, transform
 from lsm_core.readers.features import Features
 from lsm_core.runtime.arrays import Array
-from lsm_core.schema import InventorySpec
+from lsm_core.schema import NO_FIELD, InventorySpec
 
 # A place is too coarse if it may be off by more than both of these. It then lies on another slope.
 _MOST_ERROR_CELLS, _MOST_ERROR_METRES = 3, 100
@@ -38,7 +39,7 @@ class Reports:
 def usable_reports(features: Features, own_crs: str | None, spec: InventorySpec, grid: Grid) -> Reports:
     """`features` are in the grid's CRS, and their file was in `own_crs`."""
     steps = np.zeros(len(features))
-    if (spec.accuracy or "").lower() != NO_ACCURACY:
+    if (spec.accuracy or "").lower() != NO_FIELD:
         steps = _rounding(features, own_crs, grid)
         features, kept = _without_coarse(features, steps, spec.accuracy, grid)
         steps = steps[kept]
@@ -78,8 +79,8 @@ def _without_coarse(features: Features, steps: Array, field: str | None, grid: G
         needed = np.sort(errors[on_grid])[on_grid.sum() // 2]
         raise UnusableDataError(
             f"{features.name}: {cause} {_length(float(np.median(errors[coarse])))} off, and the cells are "
-            f"{grid.cell_size:.3g} m. Only {left} landslide(s) are placed well enough, which is too few. Use exact "
-            f"coordinates, or larger cells: cell_size = {_rounded_up(needed):g} would serve."
+            f"{grid.cell_size:.3g} m. Only {left} landslide(s) are placed well enough, which is too few.",
+            remedies.CELLS_THAT_SERVE.format(metres=_rounded_up(needed)),
         )
     features = features.keep(~by_field, f'may be over {_length(most)} off, by their field "{field}"')
     rounded = f"have rounded coordinates, and may be over {_length(most)} off"

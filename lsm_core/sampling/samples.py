@@ -1,74 +1,86 @@
-"""The cells that a scenario learns from and is judged on."""
+"""The samples that a scenario learns from and is judged on."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from lsm_core.errors import CoverageError, UnusableDataError
+from lsm_core.factors.grid import Grid
 from lsm_core.factors.stack import Stack, has_data
 from lsm_core.factors.table import Factor, Table
+from lsm_core.notices import Notice
 from lsm_core.runtime.arrays import Array
+from lsm_core.sampling.background import sample_cells, shuffled_cells
 from lsm_core.sampling.effort import SearchEffort
-from lsm_core.sampling.ground import sample_cells, shuffled_cells
 from lsm_core.sampling.landslides import Landslides
 
 _NOTICEABLE_LOSS = 0.01
 
 
 @dataclass(frozen=True)
-class Cells:
-    """Some cells with their factor values. `owners` tells which landslide each belongs to, and each weighs 1 in all."""
+class SampleSet:
+    """Samples of one class. Each has factor values, a place, a weight, and the km² of `areas` that it stands for.
+
+    `ids` are cell numbers, and are the same in every scenario. The samples of one landslide weigh 1 in all.
+    """
 
     table: Table
-    cells: Array
+    ids: Array
+    x: Array
+    y: Array
+    areas: Array
     weights: Array
-    owners: Array
+    landslide_ids: Array
 
     def __len__(self) -> int:
-        return len(self.cells)
+        return len(self.ids)
 
     @staticmethod
-    def plain(table: Table, cells: Array) -> Cells:
-        return Cells(table, cells, np.ones(len(cells)), np.arange(len(cells)))
+    def of_cells(table: Table, cells: Array, grid: Grid, stands_for: float = 1) -> SampleSet:
+        """Each `stands_for` so many cells."""
+        areas = np.full(len(cells), stands_for * grid.cell_km2)
+        return SampleSet(table, cells, *grid.centres(cells), areas, np.ones(len(cells)), np.arange(len(cells)))
 
-    def rows(self, which: Array) -> Cells:
-        return Cells(self.table.rows(which), self.cells[which], self.weights[which], self.owners[which])
+    @staticmethod
+    def of_landslides(table: Table, landslides: Landslides, grid: Grid) -> SampleSet:
+        cells = SampleSet.of_cells(table, landslides.cells, grid)
+        return replace(cells, weights=landslides.weights, landslide_ids=landslides.landslide_ids)
 
-    def only(self, names: Iterable[str]) -> Cells:
+    def rows(self, which: Array) -> SampleSet:
+        rows = np.flatnonzero(which) if which.dtype == bool else which
+        return SampleSet(self.table.rows(rows), *(getattr(self, column.name)[rows] for column in fields(self)[1:]))
+
+    def only(self, names: Iterable[str]) -> SampleSet:
         return replace(self, table=self.table.only(names))
 
 
 @dataclass(frozen=True)
 class Samples:
-    """`ground` is random cells, drawn by search effort and in random order. Each stands for `ground_km2` searched.
+    """`background` is drawn at random by search effort, and is in random order. `stable` is the user's own, if any."""
 
-    `stable` holds the user's own non-landslide cells, if any.
-    """
-
-    landslides: Cells
-    ground: Cells
-    stable: Cells
-    ground_km2: float
+    landslides: SampleSet
+    background: SampleSet
+    stable: SampleSet
 
     @property
     def factors(self) -> tuple[Factor, ...]:
-        return self.ground.table.factors
+        return self.background.table.factors
 
     @property
     def landslide_count(self) -> float:
         return float(self.landslides.weights.sum())
 
     def landslide_free(self) -> Array:
-        """Which ground cells have none of these landslides."""
-        return ~np.isin(self.ground.cells, self.landslides.cells)
+        """Which background samples have none of these landslides."""
+        return ~np.isin(self.background.ids, self.landslides.ids)
 
     def only(self, names: Iterable[str]) -> Samples:
         names = list(names)
-        return Samples(self.landslides.only(names), self.ground.only(names), self.stable.only(names), self.ground_km2)
+        return Samples(self.landslides.only(names), self.background.only(names), self.stable.only(names))
 
 
 @dataclass(frozen=True)
@@ -79,7 +91,7 @@ class Drawn:
     area: Table
     area_cells: Array
     landslides: Landslides
-    notices: list[str]
+    notices: list[Notice]
 
 
 def draw_samples(stack: Stack, landslides: Landslides, effort: SearchEffort, seed: int) -> Drawn:
@@ -89,11 +101,11 @@ def draw_samples(stack: Stack, landslides: Landslides, effort: SearchEffort, see
     if not len(area_cells):
         raise CoverageError(
             "The factors do not overlap: no cell has data in all of them. "
-            f"{' '.join(losses)} Leave out the factors that cover other ground."
+            f"{' '.join(map(str, losses))} Leave out the factors that cover other ground."
         )
-    area, ground_cells = stack.take(area_cells), area_cells
+    area, background_cells = stack.take(area_cells), area_cells
     if not effort.is_even:
-        ground_cells, stands_for = sample_cells(
+        background_cells, stands_for = sample_cells(
             grid.size, seed, lambda cells: stack.is_mapped(cells) & effort.draws(cells)
         )
     at_landslides, mapped = stack.take_mapped(landslides.cells)
@@ -102,15 +114,16 @@ def draw_samples(stack: Stack, landslides: Landslides, effort: SearchEffort, see
         stack.is_mapped(landslides.stable_cells) & has_data(effort.surveyed, landslides.stable_cells)
     ]
     samples = Samples(
-        Cells(at_landslides, landslides.cells, landslides.weights, landslides.owners),
-        Cells.plain(area if effort.is_even else stack.take(ground_cells), ground_cells),
-        Cells.plain(stack.take(stable), stable),
-        stands_for * grid.cell_km2,
+        SampleSet.of_landslides(at_landslides, landslides, grid),
+        SampleSet.of_cells(
+            area if effort.is_even else stack.take(background_cells), background_cells, grid, stands_for
+        ),
+        SampleSet.of_cells(stack.take(stable), stable, grid),
     )
     if samples.landslide_free().sum() < 2:
         raise UnusableDataError(
             f"{landslides.name}: landslides cover all of the surveyed area, so there is nothing to compare them with. "
-            'Check that this file is the inventory, and that "surveyed" is all the ground that was searched.'
+            "Check that this file is the inventory, and that the surveyed area is all the ground that was searched."
         )
     return Drawn(samples, area, area_cells, landslides, losses)
 
@@ -126,7 +139,7 @@ def constant_factors(drawn: Drawn) -> dict[str, float]:
     }
 
 
-def coverage_losses(stack: Stack, landslides: Landslides, seed: int) -> list[str]:
+def coverage_losses(stack: Stack, landslides: Landslides, seed: int) -> list[Notice]:
     """Which factors shrink the map, against the ground that any of them covers."""
     slight = 0 if stack.masks else _NOTICEABLE_LOSS / 2 * stack.grid.size
     nearly_whole = all(stack.grid.size - layer.facts["valid"] <= slight for layer in stack.layers)
@@ -143,7 +156,13 @@ def coverage_losses(stack: Stack, landslides: Landslides, seed: int) -> list[str
         if lost_cells >= _NOTICEABLE_LOSS * covered.sum() or (lost_cells and lost_landslides):
             costs[lost_cells, lost_landslides].append(factor.label)
     return [
-        f"No data in {', '.join(labels)} costs {'about ' * (stands_for > 1)}{round(lost_cells * stands_for):,} cells "
-        f"({lost_cells / max(covered.sum(), 1):.0%} of the area) and {lost_landslides:,} landslide(s)."
+        Notice.of(
+            "no_data_cost",
+            factors=", ".join(labels),
+            about="about " * (stands_for > 1),
+            cells=round(lost_cells * stands_for),
+            share=lost_cells / max(int(covered.sum()), 1),
+            landslides=lost_landslides,
+        )
         for (lost_cells, lost_landslides), labels in sorted(costs.items(), reverse=True)
     ]

@@ -15,6 +15,7 @@ from typing import Any
 
 import psutil
 
+from lsm_core import remedies
 from lsm_core.errors import LimitError, UnreadableFileError
 from lsm_core.runtime.limits import MB, size_text
 from lsm_core.storage.files import IN_USE_SECONDS, discard, discard_abandoned, files_in, new_folder, read_json, size_of
@@ -105,8 +106,9 @@ class Cache:
                 )
         if size > (free := shutil.disk_usage(self.folder).free):
             raise LimitError(
-                f"The disk is too full: the next step needs {size_text(size)}, and {size_text(free)} is free. Free "
-                "some space, point LSM_HOME at a larger disk, or set a larger cell size. Earlier work is intact."
+                f"The disk is too full: the next step needs {size_text(size)}, and {size_text(free)} is free. Earlier "
+                "work is intact.",
+                remedies.FREE_SPACE,
             )
 
     def trim(self, room: float, in_use_seconds: float = IN_USE_SECONDS) -> None:

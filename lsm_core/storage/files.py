@@ -40,8 +40,9 @@ def check_format(stored: dict[str, Any], path: Path) -> None:
     version = stored.get("format", FORMAT)
     if isinstance(version, int) and version > FORMAT:
         raise InputError(
-            f"{path}: this has format {version}, from a newer LSM Workbench; this one reads format {FORMAT}. "
-            "Upgrade LSM Workbench to open it."
+            f"This has format {version}, from a newer LSM Workbench, and this one reads format {FORMAT}. "
+            "Upgrade LSM Workbench to open it.",
+            where=path,
         )
 
 

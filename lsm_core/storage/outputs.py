@@ -9,11 +9,13 @@ from lsm_core.errors import InputError
 from lsm_core.storage.files import discard_abandoned, new_file, scratch_folder
 
 SOFTWARE = "LSM Workbench (lsm_core)"
-# What each kind of file that we write says of itself. A GeoTIFF names SOFTWARE; one of format 1 may have only a remark.
+# Each file that we write has a mark that no wording changes: a GeoTIFF's software tag, a report's generator, or the
+# keys of a table. Files saved in format 1 may have only the phrases that follow the mark.
 _MARKS = {
     ".tif": (SOFTWARE, "where landslides tend to start", "unlike any ground that the model learned from"),
     ".json": ('"landslides_left_out"',),
-    ".html": ("Made with LSM Workbench",),
+    ".csv": ("scenario,title,method,factors,auc,",),
+    ".html": (SOFTWARE, "Made with LSM Workbench"),
 }
 
 

@@ -5,18 +5,11 @@ from __future__ import annotations
 import contextlib
 import secrets
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
-from os import PathLike
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-
-from lsm_core.runtime.arrays import Array
 from lsm_core.storage.files import IN_USE_SECONDS, discard, discard_abandoned, new_folder, read_stored
 from lsm_core.storage.outputs import save_together
 
@@ -27,6 +20,8 @@ OUTSIDE = "outside.tif"
 UNSEARCHED = "unsearched.tif"
 METRICS = "metrics.json"
 DETAILS = "details.json"
+HELD_OUT = "held_out.npz"
+SLOPE_SCORES = "slope.npz"
 _SAVED = (SUSCEPTIBILITY, ZONES, INDEX, OUTSIDE, UNSEARCHED, METRICS)
 
 
@@ -35,44 +30,12 @@ def save_maps(source: Path, folder: Path) -> Path:
     return save_together(present, folder, _SAVED[::-1])
 
 
-@dataclass(frozen=True)
-class Result:
-    """One finished run of a scenario."""
-
-    folder: Path
-
-    @cached_property
-    def metrics(self) -> dict[str, Any]:
-        return read_stored(self.folder / METRICS)
-
-    @cached_property
-    def details(self) -> dict[str, Any]:
-        """What the method learned, and the fingerprint of the inputs."""
-        return read_stored(self.folder / DETAILS)
-
-    @property
-    def auc(self) -> float | None:
-        """The AUC in spatial cross-validation, or None if the run was not validated."""
-        return self.metrics.get("auc")
-
-    def is_whole(self) -> bool:
-        try:
-            return bool(self.metrics and self.details) and all(
-                (self.folder / name).is_file() for name in (SUSCEPTIBILITY, ZONES)
-            )
-        except (OSError, ValueError):
-            return False
-
-    def arrays(self, name: str) -> dict[str, Array] | None:
-        file = self.folder / f"{name}.npz"
-        if not file.is_file():
-            return None
-        with np.load(file) as stored:
-            return dict(stored)
-
-    def save(self, folder: str | PathLike[str]) -> Path:
-        """Copy the maps and `metrics.json` into `folder`."""
-        return save_maps(self.folder, Path(folder))
+def _is_whole(run: Path) -> bool:
+    try:
+        has_records = all(read_stored(run / name) for name in (METRICS, DETAILS))
+        return has_records and all((run / name).is_file() for name in (SUSCEPTIBILITY, ZONES))
+    except (OSError, ValueError):
+        return False
 
 
 @dataclass(frozen=True)
@@ -85,19 +48,19 @@ class ResultStore:
         """Newest first."""
         return sorted((self.folder / scenario).glob("[0-9]*-*"), reverse=True)
 
-    def latest(self, scenario: str) -> Result | None:
-        return next(filter(Result.is_whole, map(Result, self._runs(scenario))), None)
+    def latest(self, scenario: str) -> Path | None:
+        return next(filter(_is_whole, self._runs(scenario)), None)
 
-    @contextmanager
-    def adding(self, scenario: str) -> Iterator[tuple[Path, Result]]:
-        """Yield a folder to fill, and the result that it becomes once the block has ended well."""
+    def add(self, scenario: str, build: Callable[[Path], object]) -> Path:
+        """`build` fills a folder, which becomes the scenario's latest result if that ends well."""
         earlier = self._runs(scenario)
         number = int(earlier[0].name.split("-")[0]) + 1 if earlier else 1
-        result = Result(self.folder / scenario / f"{number:06d}-{secrets.token_hex(4)}")
-        with new_folder(result.folder) as draft:
-            yield draft, result
+        folder = self.folder / scenario / f"{number:06d}-{secrets.token_hex(4)}"
+        with new_folder(folder) as draft:
+            build(draft)
+        return folder
 
-    def tidy(self, in_use_seconds: float = IN_USE_SECONDS) -> None:
+    def clean_up(self, in_use_seconds: float = IN_USE_SECONDS) -> None:
         """Delete replaced results. Each stays a while, since a script or another tab may still be using it."""
         discard_abandoned(self.folder)
         for scenario in self.folder.glob("[!.]*"):

@@ -9,6 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from lsm_core import remedies
 from lsm_core.errors import LimitError, StudyFileError
 from lsm_core.runtime.limits import MB, size_text
 from lsm_core.schema import StudySpec, checked
@@ -39,7 +40,9 @@ def editing(path: Path) -> Iterator[Document]:
     spec_of(after, path)
     text = edited_text(original, before, after)
     if _text_of(path) != original:
-        raise StudyFileError(f"{path}: another program changed it just now, so your change was not saved. Try again.")
+        raise StudyFileError(
+            "Another program changed the study just now, so your change was not saved. Try again.", where=path
+        )
     write_text(path, text)
 
 
@@ -54,9 +57,9 @@ def table_of(document: Document, *names: str) -> dict[str, Any]:
 
 def _text_of(path: Path) -> str:
     if not path.is_file():
-        raise StudyFileError(f"{path}: there is no study file here. Check the path, or make one with `lsm init`.")
+        raise StudyFileError("There is no study file here. Check the path, or make one with `lsm init`.", where=path)
     if path.stat().st_size > _MOST_BYTES:
-        raise LimitError(f"{path}: a study file can be at most {size_text(_MOST_BYTES)}. Check that this is one.")
+        raise LimitError(f"A study file can be at most {size_text(_MOST_BYTES)}. Check that this is one.", where=path)
     return read_text(path)
 
 
@@ -64,8 +67,11 @@ def _parse(text: str, path: Path) -> tomlkit.TOMLDocument:
     try:
         return tomlkit.parse(text)
     except (TOMLKitError, RecursionError) as error:
-        advice = "Write paths with / in place of \\." if "\\" in text else 'Mend that line; text goes in "quotes".'
-        raise StudyFileError(f"{path}: not valid TOML. {str(error).rstrip('.')}. {advice}") from None
+        advice = "Write paths with / in place of \\." if "\\" in text else 'Correct that line; text goes in "quotes".'
+        detail = remedies.CORRECT_STUDY_FILE._replace(
+            by_key=f"It is not valid TOML: {str(error).rstrip('.')}. {advice}"
+        )
+        raise StudyFileError("The study file cannot be read.", detail, path) from None
 
 
 def spec_of(document: Document, path: Path) -> StudySpec:

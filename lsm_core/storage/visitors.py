@@ -49,7 +49,7 @@ def admit(workspace: Workspace) -> None:
     """Note a visit, which puts off the expiry."""
     if not workspace.folder.is_dir():
         if len(list(_spaces().glob("[!.]*"))) >= most_visitors():
-            raise LimitError("This server has no room for another visitor. Ask its host to raise LSM_MOST_VISITORS.")
+            raise LimitError("This server has no room for another visitor. Ask its host to allow more.")
         workspace.folder.mkdir(0o700, parents=True, exist_ok=True)
     os.utime(workspace.folder)
 
@@ -62,7 +62,3 @@ def expire(busy: Container[Path]) -> None:
             allowed = expiry_days() * 86400 if any(folder.glob("studies/[!.]*")) else IN_USE_SECONDS
             if time.time() - folder.stat().st_mtime > allowed and folder not in busy:
                 discard(folder)
-
-
-def without_server_paths(text: str) -> str:
-    return re.sub(re.escape(str(Workspace.default().folder)) + r"([/\\]visitors[/\\]\w+)?", "~", text)

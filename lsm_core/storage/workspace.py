@@ -14,10 +14,10 @@ import platformdirs
 
 from lsm_core.errors import InputError
 from lsm_core.schema import FORMAT
-from lsm_core.storage.arrivals import arrivals, move_in
 from lsm_core.storage.cache import Cache, identity_of
 from lsm_core.storage.files import discard, new_folder, read_stored, write_json
 from lsm_core.storage.results import ResultStore
+from lsm_core.storage.staged_uploads import move_in, staged_uploads
 from lsm_core.storage.study_file import STUDY_FILE, write_study
 
 _NEW_STUDY_BYTES = 2**16
@@ -87,10 +87,10 @@ class Workspace:
         return FileLock(self.folder / "locks" / f"{self.study_key(study_file) if study_file else 'studies'}.lock")
 
     def finish_uploads(self, study_file: Path) -> None:
-        if arrivals(study_file.parent):
+        if staged_uploads(study_file.parent):
             with self.locked(study_file):
-                for arrival in arrivals(study_file.parent):
-                    move_in(arrival)
+                for staged in staged_uploads(study_file.parent):
+                    move_in(staged)
 
     def studies(self) -> dict[str, Path]:
         """Study files by key, the last opened first. Those elsewhere on the machine are listed once opened."""

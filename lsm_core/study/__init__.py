@@ -1,5 +1,6 @@
-"""The front door: opens a study, checks each method's options, and runs the steps in order."""
+"""The core that the dashboard, the command and Python share: studies, results, models and comparisons."""
 
+from lsm_core.study.result import Result
 from lsm_core.study.study import Study
 
-__all__ = ["Study"]
+__all__ = ["Result", "Study"]

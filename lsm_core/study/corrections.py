@@ -14,21 +14,21 @@ import numpy as np
 from lsm_core.errors import InputError
 from lsm_core.factors.layers import Layer
 from lsm_core.factors.library import FactorLibrary
-from lsm_core.factors.sea import sea_notice
+from lsm_core.factors.sea import sea_km2, sea_notice
 from lsm_core.factors.stack import Stack, has_data
 from lsm_core.factors.table import Factor
+from lsm_core.notices import Notice
 from lsm_core.readers.sources import Source
 from lsm_core.runtime.arrays import Array
-from lsm_core.sampling.access import Falloff, Ruler, measured_ruler
-from lsm_core.sampling.effort import Access, Explanation, SearchEffort, infer_effort
+from lsm_core.sampling.access import BESIDE_METRES, Falloff, Ruler, falls_clearly, measured_ruler
+from lsm_core.sampling.background import sample_cells
+from lsm_core.sampling.effort import Access, Explanation, SearchEffort, expected_by_slope, infer_effort
 from lsm_core.sampling.expected import Census
-from lsm_core.sampling.ground import sample_cells
 from lsm_core.sampling.landslides import inventory_key, load_landslides
 from lsm_core.sampling.leakage import Leak, find_leak
 from lsm_core.schema import InventorySpec
 from lsm_core.storage.cache import Entry, key_of
 from lsm_core.storage.outputs import is_ours
-from lsm_core.study.notices import effort_notices, leak_notice
 
 FACTOR_SETS = 2
 _DISTANCES = ("distance", "stream_distance")
@@ -49,6 +49,10 @@ class Corrections:
         return {name: leak for name in names if (leak := self._leak(name))}
 
     def _leak(self, name: str) -> Leak | None:
+        sign = self._sign(name)
+        return None if self.library.specs[name].independent and sign != "same_file" else sign
+
+    def _sign(self, name: str) -> Leak | None:
         if name not in self._leaks:
             self._leaks[name] = self._find_leak(name)
         return self._leaks[name]
@@ -75,15 +79,13 @@ class Corrections:
         )
         if source.datasets == inventory.datasets and not is_other_part:
             return "same_file"
-        if spec.independent:
-            return None
 
         def search(_: Path) -> dict[str, Any]:
             if source.is_raster and is_ours(source.datasets[0], ".tif"):
                 return {"leak": "our_map"}
             return {"leak": find_leak(library.layers(name)[0], load_landslides(library, whole))}
 
-        key = key_of("leak", library.orders(name)[0].key, outlines_key)
+        key = key_of("leak", library.tasks(name)[0].key, outlines_key)
         leak: Leak | None = library.cache.entry(key, search).facts["leak"]
         # On a narrow cliff beside a plain, slope itself peaks at the landslides.
         return None if leak == "fitted_map" and name == library.slope_factor() else leak
@@ -97,13 +99,49 @@ class Corrections:
         }
         return replace(stack, factors=tuple(replace(each, bounds=bounds.get(each.name)) for each in stack.factors))
 
-    def notices(self, names: Collection[str]) -> list[str]:
+    def leak_notices(self, names: Collection[str]) -> dict[str, Notice]:
+        leaks = self.leaks(name for name in self.library.specs if name in names)
+        return {name: Notice.of(f"leak_{leak}", factor=self.library.title(name)) for name, leak in leaks.items()}
+
+    def doubt_notices(self, names: Collection[str]) -> dict[str, Notice]:
+        """By factor: it was kept against the check, or it may be a road although nothing says so."""
+        unnamed = self._inferred.facts["like_roads"] if self._inferred else []
+        codes = {name: "maybe_roads" for name in names if name in unnamed}
+        codes |= {name: "kept_leak" for name in names if self._sign(name) and not self._leak(name)}
+        return {name: Notice.of(code, factor=self.library.title(name)) for name, code in codes.items()}
+
+    def gap_notice(self) -> Notice | None:
+        return Notice.of("gaps", share=self.gap_share) if self.gap_share else None
+
+    def road_notice(self, access: Access) -> Notice | None:
+        if not (access.falloff and access.is_corrected):
+            return None
+        metres, effort = access.falloff.metres, np.array(access.falloff.effort)
+        half = int(np.argmax(effort < 0.5)) or len(effort) - 1
+        bands = [half, len(effort) - 1] if effort[-1] < 0.8 * effort[half] else [half]
+        efforts = " and ".join(f"{max(effort[band], 0.01):.0%} at {metres[band]:,.0f} m" for band in bands)
+        return Notice.of("road_bias", factor=self.library.title(access.name), metres=BESIDE_METRES, efforts=efforts)
+
+    def notices(self, names: Collection[str]) -> list[Notice]:
         """What was corrected and by how much, for scenarios with these factors."""
-        library = self.library
-        leaks = self.leaks(name for name in library.specs if name in names)
-        sentences = [leak_notice(library.title(name), leak) for name, leak in leaks.items()]
-        sentences += effort_notices(self.gap_share, self.effort.access, library.title)
-        return [*sentences, *map(sea_notice, library.land)]
+        search = filter(None, [self.gap_notice(), *map(self.road_notice, self.effort.access)])
+        stated = [Notice.of("stated_complete")] * self.inventory.complete
+        factors = self.leak_notices(names) | self.doubt_notices(names)
+        return [*factors.values(), *stated, *search, *map(sea_notice, self.library.land)]
+
+    def figures(self, names: Collection[str]) -> dict[str, Any]:
+        """The same, as numbers."""
+        found = {
+            "gap_share": self.gap_share,
+            "access": {
+                access.name: {"metres": access.falloff.metres, "effort": access.falloff.effort}
+                for access in self.effort.access
+                if access.falloff and access.is_corrected
+            },
+            "factors_left_out": self.leaks(names),
+            "sea_km2": sum(map(sea_km2, self.library.land)),
+        }
+        return {key: value for key, value in found.items() if value}
 
     @cached_property
     def surveyed(self) -> tuple[Layer, ...]:
@@ -119,13 +157,17 @@ class Corrections:
         factors = []
         for name in filter(None, names):
             with contextlib.suppress(InputError):
-                factors.append([name, library.specs[name].independent, [order.key for order in library.orders(name)]])
+                factors.append([name, library.specs[name].independent, [task.key for task in library.tasks(name)]])
         settings = inventory.complete, library.study.map_sea, self._access_names
         return key_of(self._outlines[2], inventory.cells, outlines, factors, settings)
 
     @property
     def _access_names(self) -> list[str]:
         return [] if self.inventory.complete else [name for name in self.library.specs if self.library.is_access(name)]
+
+    @property
+    def _unnamed_distances(self) -> list[str]:
+        return [name for name in self.library.specs if self.library.is_access(name) is None]
 
     @property
     def _other_names(self) -> tuple[list[str], list[str]]:
@@ -170,13 +212,15 @@ class Corrections:
 
     @cached_property
     def _inferred(self) -> Entry | None:
-        if self.inventory.complete or (self.surveyed and not self._access_names):
+        if self.inventory.complete or (self.surveyed and not (self._access_names or self._unnamed_distances)):
             return None
-        return self.library.cache.entry(key_of("effort", self.key(), [mask.key for mask in self.extent]), self._infer)
+        return self.library.cache.entry(
+            key_of("effort", self.key(), self._unnamed_distances, [mask.key for mask in self.extent]), self._infer
+        )
 
     def _distances(self, name: str) -> Layer:
         library = self.library
-        return library.build(library.distance(name) if library.specs[name].derive else library.orders(name)[0])
+        return library.build(library.distance(name) if library.specs[name].derive else library.tasks(name)[0])
 
     def _infer(self, folder: Path) -> dict[str, Any]:
         library, grid = self.library, self.library.plan.grid
@@ -192,18 +236,23 @@ class Corrections:
             for names in self._other_names
         )
         effort, asked, share = SearchEffort(grid, self.surveyed), 0, 0.0
+        like_roads = []
         if len(landslides) and len(area):
             census = Census.of(grid, landslides.middle_cells, area, len(area) * stands_for * grid.cell_km2)
             stated = replace(effort, access=tuple(self._access(area)))
-            effort, asked = infer_effort(stated, census, landslides.cells, self._slope(), others)
+            slope = self._slope()
+            effort, asked = infer_effort(stated, census, landslides.cells, slope, others)
             share = float(effort.in_gap(area).mean())
+            for name in self._usable(self._unnamed_distances):
+                metres = library.layers(name)[0].take(census.cells)
+                like_roads += [name] * falls_clearly(census, metres, expected_by_slope(census, slope))
         if effort.gaps is not None:
             np.save(folder / _GAPS, effort.gaps)
         access = [
             [each.name, asdict(each.ruler), each.is_classed, each.falloff and asdict(each.falloff)]
             for each in effort.access
         ]
-        return {"gap_share": share, "access": access, "sets_asked": asked}
+        return {"gap_share": share, "access": access, "sets_asked": asked, "like_roads": like_roads}
 
     @cached_property
     def extent(self) -> tuple[Layer, ...]:
@@ -219,8 +268,8 @@ class Corrections:
         if names := self._usable(filter(None, [library.slope_factor()])):
             return library.stack(names)
         with contextlib.suppress(InputError):
-            if order := library.from_elevation("slope"):
-                return Stack(order.grid, (Factor("slope", "continuous"),), (library.build(order),))
+            if task := library.from_elevation("slope"):
+                return Stack(task.grid, (Factor("slope", "continuous"),), (library.build(task),))
         return None
 
     def _access(self, area: Array) -> Iterable[Access]:

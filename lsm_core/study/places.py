@@ -3,49 +3,60 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import shapely
 
-from lsm_core.factors.grid import Window, check_reach, widened
+from lsm_core.factors.grid import Grid, Window, check_reach, widened
 from lsm_core.factors.layers import Layer
-from lsm_core.mapping.fitted import ZONE_NAMES
-from lsm_core.readers.features import Features
+from lsm_core.mapping.geotiff import read_window
+from lsm_core.notices import Notice
 from lsm_core.readers.sources import Source
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.compiled import kernel
-from lsm_core.runtime.progress import SILENT, Progress
+from lsm_core.runtime.progress import Progress
 from lsm_core.sampling.footprints import covered_cells
+from lsm_core.schema import ZONE_NAMES
 from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
-from lsm_core.study.outcomes import Outcome
-from lsm_core.study.study import Study
-
-RUNOUT = "Runout is not modelled: a landslide from farther away, or down a channel, can still reach a place."
+from lsm_core.study.inputs import StudyInputs
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class RatedPlaces:
-    """`table` has the results and then the file's own fields, one row for each of `features`."""
+    """`table` has the ratings and the file's own `fields`. `geometry` has each row's shape, in the study's CRS."""
 
-    features: Features
     table: pd.DataFrame
-    has_heights: bool
+    fields: list[str]
+    geometry: Array
+    notices: list[Notice]
+
+    @property
+    def high(self) -> int:
+        """How many lie on high or very high ground."""
+        return int(self.table["zone"].isin(ZONE_NAMES[-2:]).sum())
+
+    @property
+    def below_high(self) -> int:
+        """How many more lie below such ground."""
+        return int(self.table[["zone", "highest_zone_upslope"]].isin(ZONE_NAMES[-2:]).any(axis=1).sum()) - self.high
+
+    def __repr__(self) -> str:
+        return f"<RatedPlaces: of {len(self.table):,}, {self.high:,} are in the two highest zones; see .table>"
 
 
-def rate_places(
-    study: Study, outcome: Outcome, source: Source, reach: float, progress: Progress = SILENT
-) -> RatedPlaces:
+def rate_places(study: StudyInputs, maps: Path, source: Source, reach: float, progress: Progress) -> RatedPlaces:
     """A place takes the worst of its cells. Upslope is all ground within `reach` metres that is at least as high."""
-    library, grid = study.library, outcome.grid
-    check_reach(reach / grid.cell_size, grid, "The reach", weight=10)
+    library, grid = study.library, study.grid
+    check_reach(reach / grid.cell_size, grid, "The distance", weight=10)
     features = library.features(source)
     heights = library.layers(library.plan.elevation)[0] if library.plan.elevation else None
-    owners, cells = covered_cells(features.geometry, grid, source.name)
+    feature_rows, cells = covered_cells(features.geometry, grid, source.name)
     if features.shape == "polygon":  # A wall may stand on a cell whose centre is outside the house.
         rows = np.flatnonzero(shapely.get_dimensions(features.geometry) == 2)
         rims = covered_cells(shapely.boundary(features.geometry[rows]), grid, source.name)
-        owners, cells = np.append(owners, rows[rims[0]]), np.append(cells, rims[1])
+        feature_rows, cells = np.append(feature_rows, rows[rims[0]]), np.append(cells, rims[1])
     worst = np.full((4, len(features)), np.nan)
     row, column = np.divmod(cells, grid.width)
     for done, window in enumerate(grid.blocks()):
@@ -55,9 +66,9 @@ def rate_places(
         )
         if here.any():
             for into, values in zip(
-                worst, _read_block(outcome, heights, window, row[here], column[here], reach), strict=True
+                worst, _read_block(maps, grid, heights, window, row[here], column[here], reach), strict=True
             ):
-                np.fmax.at(into, owners[here], values)
+                np.fmax.at(into, feature_rows[here], values)
     share, zone, upslope, gaps = worst
     names = np.array(["Not mapped", *ZONE_NAMES])
     own = pd.DataFrame({
@@ -70,23 +81,28 @@ def rate_places(
     fields = features.fields.reset_index(drop=True).rename(
         columns=lambda name: f"{name}_original" if str(name).lower() in own else name
     )
-    return RatedPlaces(features, pd.concat([fields.iloc[:, :1], own, fields.iloc[:, 1:]], axis=1), heights is not None)
+    notices = [Notice.of("no_runout"), *[Notice.of("no_heights")] * (heights is None), *features.notices]
+    notices += [
+        Notice.of("features_left_out", count=count, reason=reason) for reason, count in features.left_out.items()
+    ]
+    return RatedPlaces(
+        pd.concat([fields.iloc[:, :1], own, fields.iloc[:, 1:]], axis=1), list(fields), features.geometry, notices
+    )
 
 
 def _read_block(
-    outcome: Outcome, heights: Layer | None, window: Window, rows: Array, columns: Array, reach: float
+    maps: Path, grid: Grid, heights: Layer | None, window: Window, rows: Array, columns: Array, reach: float
 ) -> list[Array]:
-    grid = outcome.grid
     margin = int(reach / min(grid.cell_width, grid.cell_height))
     wide = widened(window, margin)
-    zones = outcome.read(ZONES, wide)
+    zones = read_window(maps / ZONES, wide)
     offsets = np.arange(-margin, margin + 1)
     steps = np.argwhere(np.hypot(offsets[:, None] * grid.cell_height, offsets * grid.cell_width) <= reach) - margin
     at = (rows - wide[0].start) * zones.shape[1] + columns - wide[1].start
     upslope, gaps = np.zeros((2, len(at)))
-    ground = heights.read(wide) if heights else np.zeros_like(zones)
-    _look_upslope(zones.ravel(), ground.ravel(), at, steps[:, 0] * zones.shape[1] + steps[:, 1], upslope, gaps)
-    return [outcome.read(SUSCEPTIBILITY, wide).ravel()[at], zones.ravel()[at], upslope, gaps]
+    elevations = heights.read(wide) if heights else np.zeros_like(zones)
+    _look_upslope(zones.ravel(), elevations.ravel(), at, steps[:, 0] * zones.shape[1] + steps[:, 1], upslope, gaps)
+    return [read_window(maps / SUSCEPTIBILITY, wide).ravel()[at], zones.ravel()[at], upslope, gaps]
 
 
 @kernel

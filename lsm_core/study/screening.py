@@ -6,137 +6,155 @@ import contextlib
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
 
 from lsm_core.errors import UnusableDataError
-from lsm_core.evaluation.association import associations, redundant, variance_inflation
+from lsm_core.evaluation.association import associations, near_duplicates, redundant, variance_inflation
 from lsm_core.evaluation.cross_validation import Split, cross_validate
 from lsm_core.factors.classes import Classes, classes_of
 from lsm_core.factors.table import Factor
-from lsm_core.mapping.fitted import Fitted
+from lsm_core.figures.judging_charts import class_shares, two_histograms
+from lsm_core.figures.method_charts import ratings_figure
+from lsm_core.mapping.predictor import Predictor
 from lsm_core.methods.bivariate import frequency_ratios
 from lsm_core.methods.gam import Gam, GamOptions
 from lsm_core.methods.ratings import class_totals
 from lsm_core.runtime.arrays import Array
-from lsm_core.runtime.progress import SILENT, Progress
+from lsm_core.runtime.progress import Progress
 from lsm_core.runtime.threads import working
-from lsm_core.sampling.folds import Regions
+from lsm_core.sampling.folds import SpatialFolds
 from lsm_core.sampling.samples import Drawn, constant_factors, draw_samples
-from lsm_core.study.study import Study
+from lsm_core.study.inputs import StudyInputs
 
-# Real factors seldom pass 0.85 alone; one that was made from the inventory does.
-SUSPICIOUS_AUC = 0.9
+# Real factors seldom pass 0.85 alone.
+_SUSPICIOUS_AUC = 0.9
 _COMPARED_CELLS = 20_000
 
 
-def _drawn(study: Study, names: list[str]) -> Drawn:
+def _drawn(study: StudyInputs, names: list[str]) -> Drawn:
     stack, effort = study.library.stack(names), study.corrections.effort
     return draw_samples(stack, study.landslides, effort, study.spec.validation.seed)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Screening:
-    """`aucs` is None for a factor that is constant, or too patchy to test. `redundant` lists what to drop, in order."""
+    """The factors against each other.
 
-    factors: tuple[Factor, ...]
-    aucs: dict[str, float | None]
-    associations: Array
-    inflation: dict[str, float]
+    `table` has each `factor`, its `auc_alone`, its `variance_inflation`, and whether it is `suspicious`: too good to be
+    true. `associations` has Spearman's correlations, or Cramér's V where a factor has classes. `redundant` lists what
+    to drop, in order, and `near_duplicates` the other pairs that are nearly the same map.
+    """
+
+    table: pd.DataFrame
+    associations: pd.DataFrame
     redundant: list[str]
+    near_duplicates: list[tuple[str, str]]
 
-    @property
-    def suspicious(self) -> list[str]:
-        return [name for name, auc in self.aucs.items() if auc and auc > SUSPICIOUS_AUC]
+    @staticmethod
+    def of(study: StudyInputs, names: list[str], progress: Progress) -> Screening:
+        with working(progress):
+            profiles = {}
+            for index, name in enumerate(names):
+                progress.step(index, len(names) + 1, f"Testing {study.title(name)}")
+                profile = FactorProfile.of(study, name)
+                profiles[name] = profile.auc, profile.is_suspicious
+            drawn = _drawn(study, names)
+            constant = constant_factors(drawn)
+            varying = [name for name in names if name not in constant] or names
+            cells = drawn.area.rows(slice(_COMPARED_CELLS)).only(varying)
+            matrix, inflation = associations(cells), variance_inflation(cells)
+            dropped = redundant(cells, {name: auc or 0.0 for name, (auc, _) in profiles.items()})
+        rows = [(name, auc, inflation.get(name), suspicious) for name, (auc, suspicious) in profiles.items()]
+        table = pd.DataFrame(rows, columns=["factor", "auc_alone", "variance_inflation", "suspicious"])
+        return Screening(table, pd.DataFrame(matrix, varying, varying), dropped, near_duplicates(cells, matrix))
 
-
-def auc_alone(study: Study, name: str) -> float | None:
-    """One smooth curve of the factor, in the study's spatial cross-validation."""
-    drawn = _drawn(study, [name])
-    if constant_factors(drawn):
-        return None
-    method = Gam(GamOptions(), drawn.area, 0)
-    try:
-        return cross_validate(
-            lambda part: Fitted.of(method.fit(part), part), drawn.samples, Split.spatial(study.regions, drawn.samples)
-        ).roc.auc
-    except UnusableDataError:
-        return None
-
-
-def screen(study: Study, names: list[str], progress: Progress = SILENT) -> Screening:
-    with working(progress):
-        aucs = {}
-        for index, name in enumerate(names):
-            progress.step(index, len(names) + 1, f"Testing {study.library.title(name)}")
-            aucs[name] = auc_alone(study, name)
-        drawn = _drawn(study, names)
-        constant = constant_factors(drawn)
-        table = drawn.area.rows(slice(_COMPARED_CELLS)).only([name for name in names if name not in constant] or names)
-        merit = {name: auc or 0.0 for name, auc in aucs.items()}
-        return Screening(table.factors, aucs, associations(table), variance_inflation(table), redundant(table, merit))
+    def __repr__(self) -> str:
+        return f"{self.table.round(3)}\nRedundant: {self.redundant}\nNear duplicates: {self.near_duplicates}"
 
 
-@dataclass(frozen=True)
-class ClassRatios:
-    """`low` and `high` are 95% Poisson limits, widened by as much as the landslides cluster."""
-
-    labels: list[str]
-    edges: list[float]
-    areas: Array
-    landslides: Array
-    ratios: Array
-    low: Array
-    high: Array
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class FactorProfile:
-    """One factor at the landslides and over the surveyed ground, wherever it has data."""
+    """One factor at the landslides and over the searched ground, wherever it has data.
+
+    `auc` is that of one smooth curve of the factor in spatial cross-validation, or None if it cannot be tested.
+    """
 
     factor: Factor
     drawn: Drawn
-    regions: Regions | None
+    spatial_folds: SpatialFolds | None
+    auc: float | None
 
     @staticmethod
-    def of(study: Study, name: str) -> FactorProfile:
-        drawn, regions = _drawn(study, [name]), None
-        with contextlib.suppress(UnusableDataError):  # Too few landslides to cluster.
-            regions = study.regions
-        return FactorProfile(study.library.factor(name), drawn, regions)
+    def of(study: StudyInputs, name: str) -> FactorProfile:
+        drawn, folds, auc = _drawn(study, [name]), None, None
+        with contextlib.suppress(UnusableDataError):  # There may be too few landslides for folds.
+            folds = study.spatial_folds
+            if not constant_factors(drawn):
+                method, split = Gam(GamOptions(), drawn.area, 0), Split.spatial(folds, drawn.samples)
+                auc = cross_validate(lambda part: Predictor.of(method.fit(part), part), drawn.samples, split).roc.auc
+        return FactorProfile(study.library.factor(name), drawn, folds, auc)
+
+    def __repr__(self) -> str:
+        return f"<FactorProfile of {self.factor.name} ({self.factor.kind}): AUC alone {self.auc or np.nan:.3f}>"
+
+    @property
+    def is_suspicious(self) -> bool:
+        return bool(self.auc and self.auc > _SUSPICIOUS_AUC)
+
+    @property
+    def classes(self) -> Classes:
+        return classes_of(self.factor, self.drawn.area.value(self.factor), rule=self.factor.breaks or "quantile")
+
+    def distribution_figure(self) -> go.Figure:
+        """Its values at the landslides and over the searched area, as a plotly figure."""
+        factor, landslides, background = self.factor, self.drawn.samples.landslides, self.drawn.samples.background
+        if factor.kind in ("categorical", "circular"):
+            table = self.ratios()
+            return class_shares(list(table["class"]), table["area_share"], table["landslides"])
+        values = landslides.table.value(factor), landslides.weights, background.table.value(factor)
+        return two_histograms(*values, "Searched area", factor.label)
+
+    def ratio_figure(self) -> go.Figure:
+        """The frequency ratios with their intervals, as a plotly figure."""
+        table = self.ratios()
+        limits = table["ratio_low"], table["ratio_high"]
+        return ratings_figure(list(table["class"]), list(table["ratio"]), 1, limits, "Frequency ratio")
 
     def _clustering(self, classes: Classes) -> Array:
         """For each class, how many times its count varies between spatial blocks as much as a Poisson count would."""
-        if self.regions is None:
+        if self.spatial_folds is None:
             return np.ones(len(classes))
         samples = self.drawn.samples
-        blocks = Split.spatial(self.regions, samples).blocks
-        seen, ground = np.zeros((2, max(part.max() for part in blocks[:2]) + 1, len(classes)))
-        for totals, cells, block in zip((seen, ground), (samples.landslides, samples.ground), blocks[:2], strict=True):
+        blocks = Split.spatial(self.spatial_folds, samples).blocks
+        seen, background = np.zeros((2, max(part.max() for part in blocks[:2]) + 1, len(classes)))
+        for totals, cells, block in zip(
+            (seen, background), (samples.landslides, samples.background), blocks[:2], strict=True
+        ):
             np.add.at(totals, (block, classes.classify(cells.table.value(self.factor))), cells.weights)
         counts = seen.sum(axis=0)
-        excess = seen - ground * counts / np.maximum(ground.sum(axis=0), 1)
+        excess = seen - background * counts / np.maximum(background.sum(axis=0), 1)
         # A block's extra landslides move a class's share only if they fall unlike the rest.
         pulls = excess - np.outer(excess.sum(axis=1), counts / counts.sum())
         return np.asarray(np.maximum(len(pulls) * pulls.var(axis=0, ddof=1) / np.maximum(counts, 1), 1))
 
-    def ratios(self) -> ClassRatios:
+    def ratios(self) -> pd.DataFrame:
+        """Each class's frequency `ratio`. The 95% limits are Poisson limits, widened where landslides cluster."""
         from scipy.special import gammaincinv
 
-        factor, samples = self.factor, self.drawn.samples
-        classes = classes_of(factor, self.drawn.area.value(factor), rule=factor.breaks or "quantile")
-        landslides, areas = (class_totals(classes, cells, factor) for cells in (samples.landslides, samples.ground))
+        factor, samples, classes = self.factor, self.drawn.samples, self.classes
+        landslides, areas = (class_totals(classes, cells, factor) for cells in (samples.landslides, samples.background))
         kept = areas > 0
         expected = (landslides.sum() * areas / areas.sum())[kept]
         ratios = frequency_ratios(landslides, areas / areas.sum())[kept]
         together = self._clustering(classes)[kept]
         events = landslides[kept] / together
         low, high = together * np.nan_to_num(gammaincinv(events, 0.025)), together * gammaincinv(events + 1, 0.975)
-        labels = [label for label, is_kept in zip(classes.labels, kept, strict=True) if is_kept]
-        return ClassRatios(
-            labels,
-            classes.edges.tolist(),
-            areas[kept] / areas.sum(),
-            landslides[kept],
-            ratios,
-            low / expected,
-            high / expected,
-        )
+        return pd.DataFrame({
+            "class": np.array(classes.labels, object)[kept],
+            "area_share": areas[kept] / areas.sum(),
+            "landslides": landslides[kept],
+            "ratio": ratios,
+            "ratio_low": low / expected,
+            "ratio_high": high / expected,
+        })  # fmt: skip

@@ -1,221 +1,267 @@
-"""A study file, opened."""
+"""The study: runs scenarios, and examines its factors.
+
+Analyses import pandas and plotly only when asked for, so that a plain run starts quickly.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
-from os import PathLike
+import secrets
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
-from affine import Affine
 
-from lsm_core.errors import InputError, StudyFileError, nearest_hint
-from lsm_core.factors.library import FactorLibrary
-from lsm_core.factors.stack import has_data
-from lsm_core.methods.base import Method, Options
-from lsm_core.methods.ratings import ClassOptions
-from lsm_core.methods.registry import METHODS
-from lsm_core.readers.sources import Sources
+from lsm_core.evaluation.search import most_for_every_subset
+from lsm_core.factors.grid import Window
+from lsm_core.factors.layers import Layer, Recipe, cached_layer
+from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.cluster import using_scheduler
 from lsm_core.runtime.progress import SILENT, Progress
-from lsm_core.sampling.folds import Regions, make_regions
-from lsm_core.sampling.landslides import Landslides, load_landslides
-from lsm_core.schema import InventorySpec, ScenarioSpec, StudySpec, ZoneRule, checked, default_zone_rule
+from lsm_core.runtime.threads import working
+from lsm_core.schema import Search
 from lsm_core.storage.cache import key_of
-from lsm_core.storage.results import Result
-from lsm_core.storage.study_file import STUDY_FILE, Document, editing, read_study
-from lsm_core.storage.tidying import tidy_after
-from lsm_core.storage.workspace import Workspace
-from lsm_core.study.corrections import FACTOR_SETS, Corrections
+from lsm_core.storage.cleanup import clean_up_after
+from lsm_core.study.inputs import StudyInputs
+from lsm_core.study.result import Result
+from lsm_core.study.running import run_scenario
+from lsm_core.study.training import prepare
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from lsm_core.study.screening import FactorProfile, Screening
+    from lsm_core.study.search import SubsetSearch
 
 
-@dataclass(frozen=True)
-class Scenario:
-    """A scenario of the study file, with its method, options and factors checked."""
+class Study(StudyInputs):
+    """An area's factors and landslides, with its scenarios. Get one from `open_study` or `create_study`.
 
-    name: str
-    spec: ScenarioSpec
-    method: type[Method[Any]]
-    options: Options
-    factors: list[str]
+    It has the settings that its file had when it was opened. Each run reads the data files as they are then.
 
-    @property
-    def title(self) -> str:
-        return self.spec.title or self.name
+    Examples
+    --------
+    >>> study
+    <Study "Example valley (synthetic)": ... factors; scenarios fr-ann, chameleon, ca-aqd>
+    """
 
-    @property
-    def zones(self) -> ZoneRule:
-        return self.spec.zones or default_zone_rule(getattr(self.options, "as_published", False))
-
-
-class Study:
-    """The study as its file stood when it was opened. Open it again to see later edits."""
-
-    def __init__(
-        self, path: str | PathLike[str], workspace: Workspace | None = None, spec: StudySpec | None = None
-    ) -> None:
-        given = Path(path).expanduser().resolve()
-        self.file = given / STUDY_FILE if given.is_dir() else given
-        self.workspace = workspace or Workspace.default()
-        self.spec = spec or read_study(self.file)
-        self.workspace.finish_uploads(self.file)
-        sources = Sources(self.file.parent, self.workspace.cache, self.workspace.is_visitors)
-        self.library = FactorLibrary(self.spec, sources)
-        self.results = self.workspace.results(self.file)
-        self.scenario_specs = self.spec.scenarios or {"default": ScenarioSpec()}
-
-    def afresh(self) -> Study:
-        """The same settings, with the data files as they are now."""
-        return Study(self.file, self.workspace, self.spec)
-
-    @property
-    def name(self) -> str:
-        return self.spec.name
-
-    @property
-    def scenarios(self) -> list[str]:
-        return list(self.scenario_specs)
-
-    def scenario(self, name: str | None = None) -> Scenario:
-        """With no name, the first."""
-        name = name or self.scenarios[0]
-        if name not in self.scenario_specs:
-            raise StudyFileError(f'{self.file}: there is no scenario "{name}". {nearest_hint(name, self.scenarios)}')
-        return self.checked_scenario(name, self.scenario_specs[name])
-
-    def checked_scenario(self, name: str, spec: ScenarioSpec) -> Scenario:
-        known = list(self.library.specs)
-        words = [("method", spec.method, list(METHODS)), *(("factors", factor, known) for factor in spec.factors or ())]
-        used = spec.factors or known
-        sources = [source for factor in used if factor in known and (source := self.library.specs[factor].source)]
-        words += [("map_with", factor, [*used, *sources]) for factor in spec.map_with]
-        words += [("map_with", factor, known) for factor in spec.map_with.values()]
-        for key, word, valid in words:
-            if word not in valid:
-                raise StudyFileError(
-                    f'{self.file}: scenarios.{name}.{key}: unknown value "{word}". {nearest_hint(word, valid)}'
-                )
-        method = METHODS[spec.method]
-        options = checked(method.options_type, spec.options, str(self.file), f"scenarios.{name}.options")
-        options.check_names(known)
-        # In the study's order, so that the order in which factors were ticked changes nothing.
-        return Scenario(name, spec, method, options, [factor for factor in known if factor in (spec.factors or known)])
-
-    @contextmanager
-    def editing(self) -> Iterator[Document]:
-        """Edit the file as it is now on disk. It is saved whole, and only if it stays valid."""
-        with self.workspace.locked(self.file), editing(self.file) as document:
-            yield document
-
-    @property
-    def inventory(self) -> InventorySpec:
-        if not (self.spec.inventory and self.spec.inventory.path):
-            raise StudyFileError(
-                f"{self.file}: the study has no landslides. Add an [inventory] with the path of their file."
-            )
-        return self.spec.inventory
-
-    @cached_property
-    def corrections(self) -> Corrections:
-        return Corrections(self.library, self.inventory)
-
-    @property
-    def crs(self) -> str | None:
-        """The grid's CRS: an EPSG code, or WKT if it has none."""
-        return self.library.plan.grid.crs
-
-    @property
-    def transform(self) -> Affine:
-        """From a cell's column and row to its coordinates in `crs`."""
-        return self.library.plan.grid.transform
-
-    def factor(self, name: str) -> np.ma.MaskedArray[Any, Any]:
-        """A factor on the grid, of shape (rows, columns). An interval has shape (2, rows, columns): lower and upper.
-
-        Cells are masked where it has no data, outside the study area, and on the sea.
-        """
-        library = self.afresh().library
-        if name not in library.specs:
-            raise StudyFileError(f'{self.file}: there is no factor "{name}". {nearest_hint(name, library.specs)}')
-        table, mapped = library.stack([name]).read(library.plan.grid.whole)
-        values = np.where(mapped, table.values.reshape(-1, *mapped.shape), np.nan)
-        values = values[0] if len(values) == 1 else values
-        return np.ma.MaskedArray(values, np.isnan(values))  # type: ignore[no-untyped-call]
-
-    @cached_property
-    def landslides(self) -> Landslides:
-        """Those that lie in the study area and were surveyed, whatever the factors."""
-        return self.landslides_in(self.inventory)
-
-    def landslides_in(self, inventory: InventorySpec) -> Landslides:
-        landslides = load_landslides(self.library, inventory)
-        area = (self.library.build(self.library.outline(self.spec.area)),) if self.spec.area else ()
-        for masks, reason in (
-            (area, "lie outside the study area"),
-            (self.corrections.surveyed, "lie outside the surveyed area"),
-            (self.library.land, "lie in the sea"),
-        ):
-            landslides = landslides.keep(has_data(masks, landslides.cells), reason)
-        return landslides.required()
-
-    @cached_property
-    def regions(self) -> Regions:
-        """The folds, which all scenarios share. They are balanced over the ground that the grid's own factor covers."""
-        reference, landslides = self.library.plan.reference, self.landslides
-        if reference:
-            covered = has_data(tuple(self.library.layers(reference)), landslides.cells)
-            landslides = landslides.keep(covered, "lie where a factor has no data")
-        return make_regions(landslides, self.library.plan.grid, self.spec.validation.folds, self.spec.validation.seed)
-
-    def fingerprint(self, scenario: Scenario, sets: int = FACTOR_SETS) -> str:
-        """Changes whenever the scenario's result would. `sets` is as for `Corrections.key`."""
-        library = self.library
-        names = [*scenario.factors, *scenario.spec.map_with.values()]
-        orders = [order for name in names for order in library.orders(name)] + library.mask_orders(scenario.factors)
-        settings = [
-            scenario.spec.model_dump(exclude={"title", "factors", "options"}, exclude_defaults=True),
-            scenario.options.plain(),
-        ]
-        keys: list[object] = [order.key for order in orders]
-        keys += [library.specs[name].breaks for name in scenario.factors if isinstance(scenario.options, ClassOptions)]
-        keys += [library.specs[name].model_dump(include={"independent", "classes", "height_unit"}) for name in names]
-        corrections = self.corrections.key(sets)
-        return key_of(keys, scenario.factors, corrections, settings, self.spec.validation.plain())
-
-    def result(self, name: str | None = None) -> Result | None:
-        """The scenario's last finished run, current or not."""
-        return self.results.latest(name or self.scenarios[0])
-
-    def is_current(self, name: str, result: Result) -> bool:
-        return self.afresh().matches(name, result)
-
-    def matches(self, name: str, result: Result) -> bool:
-        """Whether the result is of the data as this object first read it."""
-        try:
-            scenario = self.scenario(name)
-            return any(
-                result.details["fingerprint"] == self.fingerprint(scenario, sets) for sets in range(FACTOR_SETS + 1)
-            )
-        except InputError:
-            return False
+    def __repr__(self) -> str:
+        return f'<Study "{self.name}": {len(self.factors)} factors; scenarios {", ".join(self.scenarios)}>'
 
     def run(
         self,
         scenario: str | None = None,
         validate: bool = True,
         *,
+        method: Any = None,
+        factors: Sequence[str] | None = None,
         index: bool = False,
         scheduler: str | None = None,
         progress: Progress = SILENT,
+        **settings: Any,
     ) -> Result:
-        """Fit, validate and map a scenario; by default the first. With `index`, the method's own index is kept."""
-        from lsm_core.study.running import run_scenario
+        """Fit a model, validate it, and map the area.
 
+        Parameters
+        ----------
+        scenario : str, optional
+            A scenario of the study file. With no other setting, the default is the first, and the result is stored.
+        validate : bool
+            Measure the AUC by spatial cross-validation. The map is the same either way.
+        method : str or classifier, optional
+            A method's name, such as "chameleon", or any scikit-learn classifier or pipeline. Default: "fr-ann".
+        factors : list of str, optional
+            Default: all.
+        index : bool
+            Also keep the method's own index, as `index.tif`.
+        scheduler : str, optional
+            The address of a Dask scheduler to work on.
+        **settings
+            Any other keys of a scenario, such as `options`, `seed`, `zones` or `title`.
+
+        Returns
+        -------
+        Result
+            With `method`, `factors` or `settings`, it is no scenario and lies in the cache. Use `save` to keep it.
+
+        Examples
+        --------
+        >>> from sklearn.naive_bayes import GaussianNB
+        >>> study.run(method=GaussianNB(), factors=["slope", "lithology"]).auc > 0.7
+        True
+        """
+        study = self.afresh()
+        chosen = study.scenario(scenario, method=method, factors=factors, **settings)
+
+        def in_cache(write: Callable[[Path], dict[str, Any]]) -> Path:
+            return study.library.cache.entry(key_of("run", secrets.token_hex()), write).folder
+
+        is_stored = chosen.spec is study.scenario_specs.get(chosen.name)
+        store = partial(self.store.add, chosen.name) if is_stored else in_cache
         with using_scheduler(scheduler):
-            result = run_scenario(self.afresh(), self.scenario(scenario), validate, index, progress)
-        tidy_after(self.workspace, self.file)
-        return result
+            folder = run_scenario(study, chosen, validate, index, store, progress)
+        clean_up_after(self.workspace, self.file)
+        return Result(study, chosen.name, folder, chosen)
+
+    def result(self, scenario: str | None = None) -> Result | None:
+        """A scenario's last finished run, or None. Its `is_current` says whether the study has changed since.
+
+        Examples
+        --------
+        >>> study.run("fr-ann").auc == study.result("fr-ann").auc
+        True
+        """
+        name = scenario or self.scenarios[0]
+        folder = self.store.latest(name) if name in self.scenario_specs else None
+        return Result(self.afresh(), name, folder) if folder else None
+
+    def results(self) -> dict[str, Result]:
+        """The last finished run of each scenario that has one, by name."""
+        study, folders = self.afresh(), {name: self.store.latest(name) for name in self.scenarios}
+        return {name: Result(study, name, folder) for name, folder in folders.items() if folder}
+
+    def samples(self, factors: Sequence[str] | None = None) -> pd.DataFrame:
+        """The cells that models learn from and are tested on, for use in other tools.
+
+        Parameters
+        ----------
+        factors : list of str, optional
+            Default: all, except any that was made from the inventory.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `x` and `y` are in the study's CRS. `landslide` is 1 for a landslide's cell and 0 for the background. The
+            cells of one landslide share a `weight` of 1. `area_km2` is the ground that a row stands for, and `fold` its
+            spatial fold, from 1. A column for each factor follows. An interval also has NAME_lower and NAME_upper.
+
+        Examples
+        --------
+        >>> samples = study.samples(["slope"])
+        >>> float(samples.weight[samples.landslide == 1].sum())
+        420.0
+        """
+        import pandas as pd
+
+        study = self.afresh()
+        trainer, frames = prepare(study, study.scenario(factors=factors or study.factors)), []
+        parts = trainer.samples.landslides, trainer.samples.background
+        for label, part, folds in zip((1, 0), parts, trainer.split.folds, strict=False):
+            own = {"x": part.x, "y": part.y, "landslide": label, "weight": part.weights, "area_km2": part.areas}
+            own["fold"] = folds + 1
+            values = {name + "_factor" * (name in own): column for name, column in part.table.named_columns().items()}
+            frames.append(pd.DataFrame(own | values))
+        return pd.concat(frames, ignore_index=True)
+
+    def fold_map(self) -> Layer:
+        """The map of the spatial folds, from 1. All scenarios share them.
+
+        Examples
+        --------
+        >>> int(study.fold_map().array().max())
+        5
+        """
+        grid, folds, extent = self.grid, self.spatial_folds, self.corrections.extent
+
+        def block(window: Window) -> Array:
+            cells = grid.cells_of(window)
+            values = folds.folds_at(*grid.centres(cells.ravel())).reshape(cells.shape) + 1.0
+            return np.where(np.isnan(sum(mask.read(window) for mask in extent)), np.nan, values)
+
+        key = key_of("folds", grid, folds, [mask.key for mask in extent])
+        return cached_layer(self.library.cache, key, grid, lambda: Recipe(block), SILENT)
+
+    def profile(self, factor: str) -> FactorProfile:
+        """One factor against the landslides: its AUC alone, its frequency ratios and their figures.
+
+        Examples
+        --------
+        >>> ratios = study.profile("slope").ratios()
+        >>> bool(ratios.ratio.iloc[0] < 1 < ratios.ratio.iloc[-1])
+        True
+        """
+        from lsm_core.study.screening import FactorProfile
+
+        return FactorProfile.of(self.afresh(), self._known(factor))
+
+    def screen(self, factors: Sequence[str] | None = None, progress: Progress = SILENT) -> Screening:
+        """Each of the `factors` (default: all) alone, their correlations and variance inflation, and what to drop.
+
+        Examples
+        --------
+        >>> study.screen(["slope", "aspect"]).redundant
+        []
+        """
+        from lsm_core.study.screening import Screening
+
+        return Screening.of(self.afresh(), list(map(self._known, factors or self.factors)), progress)
+
+    def search(
+        self,
+        method: Any = "fr",
+        factors: Sequence[str] | None = None,
+        strategy: Search = "forward",
+        *,
+        progress: Progress = SILENT,
+        **settings: Any,
+    ) -> SubsetSearch:
+        """Look for a small subset of the factors that is as good as the best.
+
+        Parameters
+        ----------
+        method, factors, **settings
+            As for `run`. The subsets are taken from `factors`.
+        strategy : "forward", "backward", "drop-one", "add-one" or "all"
+
+        Examples
+        --------
+        >>> study.search("fr", ["slope", "aspect"]).recommended
+        ['slope']
+        """
+        from lsm_core.study.search import SubsetSearch
+
+        study = self.afresh()
+        return SubsetSearch.of(
+            study, study.scenario(method=method, factors=factors, search=strategy, **settings), progress
+        )
+
+    def search_strategies(self, method: str, factors: Sequence[str]) -> list[Search]:
+        """Those that `search` can afford."""
+        is_small = len(factors) <= most_for_every_subset(self.scenario(method=method).method)
+        return [strategy for strategy in get_args(Search) if strategy != "all" or is_small]
+
+    def learning_curve(
+        self, scenario: str | None = None, repeats: int = 3, *, progress: Progress = SILENT, **settings: Any
+    ) -> pd.DataFrame:
+        """Learn from 20% to 80% of the landslides, chosen at random, and test on the rest, as in Mao et al.
+
+        Parameters
+        ----------
+        scenario, **settings
+            As for `run`, with `method` and `factors` among the settings.
+        repeats : int
+            How many random splits are made for each share.
+
+        Examples
+        --------
+        >>> list(study.learning_curve(method="fr", repeats=1).columns)
+        ['training_share', 'landslides', 'repeat', 'auc', 'kappa', 'accuracy']
+        """
+        from lsm_core.evaluation.learning_curve import learning_curve
+
+        study = self.afresh()
+        with working(progress):
+            trainer = prepare(study, study.scenario(scenario, **settings))
+            return learning_curve(trainer.fit, trainer.samples, repeats, study.spec.validation.seed, progress)
+
+    def replacements(self, factors: Sequence[str]) -> dict[str, list[str]]:
+        """For a model of these factors: what `map_with` could replace, and with which others. Intervals come first."""
+        kind, unused = self.library.kind, self.corrections.readable(set(self.factors) - set(factors))
+        unused = [name for name in self.factors if name in unused and not self.corrections.leaks([name])]
+        sources = filter(None, (self.library.specs[name].source for name in factors))
+        found = {
+            name: [other for other in unused if other != name and kind(other) == kind(name)]
+            for name in sorted(dict.fromkeys([*factors, *sources]), key=lambda name: kind(name) != "interval")
+        }
+        return {name: others for name, others in found.items() if others}

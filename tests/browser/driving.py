@@ -4,9 +4,12 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 import time
 import urllib.request
 from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 from playwright.sync_api import expect
@@ -52,6 +55,16 @@ def serving(home, command=None, port=None, prefix="", options=(), **environment)
     finally:
         server.kill()
         server.wait()
+
+
+@contextmanager
+def mirror(folder, port):
+    with ThreadingHTTPServer(("127.0.0.1", port), partial(SimpleHTTPRequestHandler, directory=folder)) as files:
+        threading.Thread(target=files.serve_forever).start()
+        try:
+            yield
+        finally:
+            files.shutdown()
 
 
 class Dashboard:

@@ -9,8 +9,8 @@ import pytest
 from driving import ROOT
 from starlette.responses import PlainTextResponse
 
-from lsm_core.dashboard import access, transfer_guards
-from lsm_core.runtime.limits import MB, SERVE
+from lsm_core.runtime.limits import MB
+from lsm_core.server import access, transfer_guards
 
 
 @pytest.fixture(autouse=True)
@@ -47,7 +47,7 @@ def ask(guard, kind="http", client="127.0.0.1", method="GET", path="/", **header
 )
 def test_who_is_served(monkeypatch, kind, request_, alone, serving):
     assert ask(access.guarded, kind, **request_)[0] == alone
-    monkeypatch.setenv(SERVE, "1")
+    monkeypatch.setenv("LSM_SERVE", "1")
     assert ask(access.guarded, kind, **request_)[0] == serving
 
 
@@ -56,7 +56,7 @@ def test_the_cookie(monkeypatch):
         return ask(access.guarded, accept="text/html", **request)[1].get("set-cookie")
 
     assert cookie() is None
-    monkeypatch.setenv(SERVE, "1")
+    monkeypatch.setenv("LSM_SERVE", "1")
     first = cookie()
     assert first.endswith("; HttpOnly; SameSite=Lax")
     assert cookie() != first == cookie(cookie=first.split(";")[0])
@@ -69,7 +69,7 @@ def test_the_cookie(monkeypatch):
     ("length", "own", "all_", "status"), [(200, 0, 0, 200), (202, 0, 0, 413), (60, 150, 150, 413), (60, 0, 1000, 503)]
 )
 def test_a_server_bounds_the_uploads_that_it_holds(monkeypatch, length, own, all_, status):
-    monkeypatch.setenv(SERVE, "1")
+    monkeypatch.setenv("LSM_SERVE", "1")
     monkeypatch.setattr(transfer_guards, "_held_bytes", lambda session=None: MB * (own if session == "tab" else all_))
     monkeypatch.setattr(transfer_guards, "_UPLOAD_PATIENCE_SECONDS", 0)
     request = {"method": "PUT", "path": "/_stcore/upload_file/tab/file", "content_length": str(length * MB)}

@@ -12,15 +12,16 @@ def test_gaps_road_bias_and_a_leak_are_shown_and_each_can_be_overruled(dashboard
     cells = site.reported((site.columns < 140) * np.exp(-site.lines("roads") / 400), 600)
     site.raster("soil", gaussian_filter(np.isin(np.arange(site.law.size), cells).reshape(site.shape).astype("f4"), 2))
     dashboard.new_study("Flawed", site.folder.iterdir())
-    for text in ("Not all of the area was searched alike", "Reports of landslides fall off", "is left out"):
+    for text in ("Some parts of the area were searched less", "Fewer landslides are reported", "is left out"):
         dashboard.see(text)
     dashboard.wait_for_map()
-    assert dashboard.charts() == [["Reported", "Taken as less searching"]]
+    assert dashboard.charts() == [["Reported", "Search effort"]]
     dashboard.photograph("corrections")
 
-    dashboard.run("FR+ANN", ["Slope", "Soil", "Distance to roads"], "Corrected")
-    dashboard.see("Not searched for landslides")
-    dashboard.see('The factor "Soil" is left out')
+    dashboard.go("Model")
+    expect(dashboard.page.get_by_role("checkbox", name=re.compile("Soil"))).to_be_disabled()
+    dashboard.run("FR+ANN", ["Slope", "Distance to roads"], "Corrected")
+    dashboard.see("Taken as not searched")
     expect(dashboard.map.locator(".leaflet-layer")).to_have_count(4)
     dashboard.photograph("corrected-map")
 
@@ -29,16 +30,18 @@ def test_gaps_road_bias_and_a_leak_are_shown_and_each_can_be_overruled(dashboard
     dashboard.see("the inventory is not corrected")
     dashboard.go("Map")
     dashboard.see("Out of date")
-    dashboard.see("Not searched for landslides")
+    dashboard.see("Taken as not searched")
     dashboard.go("Data")
     dashboard.press("Check it for gaps")
-    dashboard.see("Not all of the area was searched alike")
+    dashboard.see("Some parts of the area were searched less")
     dashboard.go("Map")
     expect(dashboard.page.get_by_text("Out of date")).to_have_count(0)
     dashboard.go("Data")
     dashboard.press("It is independent: use it")
     dashboard.see("19 factors on")
     expect(dashboard.page.get_by_text("is left out")).to_have_count(0)
+    dashboard.press("Leave it out")
+    dashboard.see("18 factors on")
 
 
 def test_outlines_are_learned_from_their_tops_whichever_file_comes_first_and_the_sea_can_be_land(dashboard, tmp_path):
@@ -70,9 +73,35 @@ def test_another_areas_class_codes_are_asked_for(dashboard, tmp_path):
     dashboard.tab("Apply to another area")
     dashboard.choose("Apply to", "There")
     dashboard.press("Apply")
-    dashboard.see("Two files seldom number their classes alike")
+    dashboard.see("Two files rarely use the same class codes")
     for code, match in (("10", "3"), ("20", "2"), ("30", "1")):
-        dashboard.choose(f"Class {code} is", match)
+        dashboard.choose(f"Class {code} of There is", match)
     dashboard.photograph("matching")
     dashboard.press("Use these classes")
     dashboard.see(re.compile(r"^0% of this area is hatched"))
+
+
+def test_zones_set_by_hand_are_explained_and_can_be_cleared_when_the_groups_change(dashboard, site):
+    dashboard.new_study("By hand", site.ordinary().folder.iterdir())
+    dashboard.see("300 of 300")
+    dashboard.run("Chameleon", ["Signal", "Noise"], "Groups")
+    dashboard.map.locator("#map_div").click()
+    group = dashboard.page.get_by_text(re.compile(r"^group \d+$")).inner_text().title()
+    dashboard.go("Inside")
+    dashboard.choose("Group", group)
+    dashboard.choose("Set its zone", "Very low")
+    dashboard.type("Reason", "Hard granite")
+    dashboard.press("Save and redraw")
+    dashboard.see("Set by hand: Hard granite")
+    dashboard.go("Map")
+    dashboard.wait_for_map()
+    dashboard.map.locator("#map_div").click()
+    dashboard.see("The reason given is: Hard granite")
+    site.raster("noise", site.field())
+    dashboard.go("Data")
+    dashboard.upload([site.folder / "noise.tif"])
+    dashboard.page.wait_for_timeout(1500)
+    dashboard.go("Map")
+    dashboard.press("Run again")
+    dashboard.press("Clear my zones and run again")
+    expect(dashboard.page.get_by_text("Out of date")).to_have_count(0)

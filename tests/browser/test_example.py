@@ -2,16 +2,19 @@ import io
 import socket
 import sys
 import urllib.request
+from urllib.parse import urlsplit
 
 import numpy as np
 import psutil
 import pytest
-from driving import ROOT, free_port, serving
+from driving import ROOT, free_port, mirror, serving
+from grids import tile_at
 from making import read_raster
 from PIL import Image
 from playwright.sync_api import expect
 
 import lsm_core
+from lsm_core.figures.web_map import corners_of
 
 PAGES = ("Data", "Factors", "Model", "Map", "Inside", "Compare", "Trust", "Export")
 
@@ -76,14 +79,44 @@ def test_the_map_its_layers_and_its_download(dashboard, example):
     )
     dashboard.page.keyboard.press("Escape")
 
-    # A base map is asked for only now, and the request is answered inside the browser.
+
+@pytest.mark.parametrize(
+    ("name", "path", "credit"),
+    [
+        ("Street", "{zoom}/{x}/{y}.png", "https://www.openstreetmap.org/copyright"),
+        ("Satellite", "ArcGIS/rest/services/World_Imagery/MapServer/tile/{zoom}/{y}/{x}", "https://www.esri.com"),
+    ],
+)
+def test_a_base_map_shows_the_right_tile_with_its_credit(dashboard, example, tmp_path, name, path, credit):
+    """The provider's place is taken by a local server, which has only the tile at the middle of the example."""
+    latitude, longitude = np.mean(corners_of(example.grid), axis=0)
+    x, y = tile_at(latitude, longitude, 13)
+    tile = tmp_path / path.format(zoom=13, x=x, y=y)
+    tile.parent.mkdir(parents=True)
+    Image.new("RGB", (256, 256), "#00ff00").save(tile, "PNG")
+    dashboard.open_example()
     dashboard.assert_sound()
-    blank = io.BytesIO()
-    Image.new("RGB", (1, 1)).save(blank, "PNG")
-    dashboard.page.route("https://**", lambda route: route.fulfill(body=blank.getvalue(), content_type="image/png"))
-    dashboard.choose("Base map", "Street")
-    expect(dashboard.map.locator("img[src*=openstreetmap]").first).to_be_attached()
-    dashboard.page.goto("about:blank")
+    with mirror(tmp_path, port := free_port()):
+
+        def redirect(route):
+            route.fulfill(response=route.fetch(url=f"http://127.0.0.1:{port}{urlsplit(route.request.url).path}"))
+
+        dashboard.page.route("https://**", redirect)
+        dashboard.in_map("(_, place) => { window.map.setView(place, 13, {animate: false}) }", [latitude, longitude])
+        dashboard.page.get_by_role("slider").press("Home")
+        dashboard.tick("Landslides")
+        dashboard.choose("Base map", name)
+        expect(
+            dashboard.map.locator(f"img.leaflet-tile-loaded[src$='{tile.relative_to(tmp_path).as_posix()}']")
+        ).to_be_visible()
+        expect(dashboard.map.locator(f".leaflet-control-attribution a[href='{credit}']")).to_be_visible()
+        if name == "Satellite":
+            expect(dashboard.map.locator(".leaflet-control-attribution")).to_contain_text("Powered by Esri")
+        dashboard.page.wait_for_timeout(600)
+        picture = Image.open(io.BytesIO(dashboard.map.locator("#map_div").screenshot())).convert("RGB")
+        assert picture.getpixel((picture.width // 2, picture.height // 2)) == (0, 255, 0)
+        dashboard.page.unroute_all(behavior="ignoreErrors")
+        dashboard.page.goto("about:blank")
     dashboard.requests.clear()
 
 

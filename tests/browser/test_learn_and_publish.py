@@ -1,15 +1,11 @@
 import io
 import re
-import threading
 import zipfile
-from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import openpyxl
 import pyogrio
 import pytest
-from driving import free_port, serving
+from driving import free_port, mirror, serving
 from making import Site
 from PIL import Image
 from playwright.sync_api import expect
@@ -78,16 +74,6 @@ def test_every_export_and_the_way_back(dashboard, site, tmp_path):
     dashboard.page.get_by_role("button", name="Delete", exact=True).nth(1).click()
     dashboard.press("Delete it")
     expect(dashboard.page.get_by_text("Next valley")).to_have_count(0)
-
-
-@contextmanager
-def mirror(folder, port):
-    with ThreadingHTTPServer(("127.0.0.1", port), partial(SimpleHTTPRequestHandler, directory=folder)) as files:
-        threading.Thread(target=files.serve_forever).start()
-        try:
-            yield
-        finally:
-            files.shutdown()
 
 
 def test_the_real_example_offline_tampered_and_whole(visit, shared, tmp_path):

@@ -170,7 +170,7 @@ def test_a_run_can_be_cancelled_and_a_reload_finds_it(dashboard):
     dashboard.type("Scenario name", "Endless")
     dashboard.press("Run")
     dashboard.page.reload()
-    dashboard.see("Fitting KPSO")
+    dashboard.see("Cross-validating KPSO")
     dashboard.press("Cancel")
     row = dashboard.page.locator(".st-key-scenario-endless")
     expect(row).to_contain_text("Not run")

@@ -50,19 +50,21 @@ def test_a_groups_zone_is_set_by_hand_and_leaves_the_auc_alone(example):
     example.wait_for_map()
     example.page.get_by_test_id("stDataFrame").click(position={"x": 15, "y": 85})
     example.settle()
-    expect(example.page.get_by_role("combobox", name="Group")).to_have_value(f"Group {example.table()[1][-16]}")
+    expect(example.page.get_by_role("combobox", name="Group")).to_have_value(
+        f"Group {int(float(example.table()[1][-17]))}"
+    )
     example.wait_for_map()
     example.photograph("groups")
     example.page.get_by_text("groups with no landslide").click()
     example.settle()
-    assert all("No landslide" in row for row in example.table())
+    assert all(float(row[-13]) == 0 for row in example.table())
     example.choose("Set its zone", "Very high")
     example.press("Save and redraw")
     example.see("Give a reason")
     example.type("Reason", "old *scarps*")
     example.press("Save and redraw")
     example.wait_for_jobs()
-    example.see("no fold could test them fairly")
+    example.see("none is left to test your choices")
     example.go("Map")
     example.see("was set by hand to very high: old *scarps*")
     example.see(auc)
@@ -72,8 +74,9 @@ def test_april_beside_july(example):
     example.choose("Scenario", MAO)
     example.go("Inside")
     example.tab("Other months or changes")
+    example.choose("With", "April rainfall")
     example.press("Map it")
-    example.see(re.compile(r"In (100|9\d)% of the cells, April rainfall lies outside the fitted range"))
+    example.see(re.compile(r"In (100|9\d)% of the cells, the new values lie outside the range"))
     example.wait_for_map()
     expect(example.page.locator("iframe[title*=st_folium]")).to_have_count(2)
 
@@ -87,19 +90,19 @@ def test_importance_and_response_curves(example):
 
 def test_why_a_cell_ranks_as_it_does(example):
     example.map.locator("#map_div").click()
-    example.see("These add up exactly")
-    example.page.get_by_text("These add up exactly").scroll_into_view_if_needed()
+    example.see("The bars add up to")
+    example.page.get_by_text("The bars add up to").scroll_into_view_if_needed()
     example.photograph("why")
     example.choose("Scenario", MAO)
     example.see("It is in group")
 
 
-def test_regions_two_maps_and_the_threshold(example):
+def test_folds_two_maps_and_the_threshold(example):
     example.go("Compare")
-    example.tab("Regions")
-    example.see("Region 5")
+    example.tab("Spatial folds")
+    example.see("Fold 5")
     example.wait_for_map()
-    example.photograph("regions")
+    example.photograph("folds")
     example.tab("Two maps")
     example.see("of it is in another zone on the right")
     example.wait_for_map()
@@ -132,19 +135,19 @@ def test_learning_curves(example):
     assert example.charts() == [[TANG, "NBU (defaults)"]]
 
 
-def test_designs_and_doubts(example):
+def test_schemes_and_doubts(example):
     example.go("Trust")
     example.see("Training data")
     assert [name.split(":")[0].split(",")[0] for name in example.charts()[0][1:]] == [
-        "Spatial (the headline)", "In time", "Random split", "Training data", "Chosen non-landslides",
+        "Spatial cross-validation", "Temporal", "Random split", "Training data", "Chosen non-landslides",
     ]  # fmt: skip
-    example.photograph("designs")
+    example.photograph("schemes")
     example.tab("Where to doubt it")
     example.see("is unlike any ground that the model learned from")
     example.wait_for_map()
     example.photograph("doubts")
     example.go("Map")
-    example.tick("Hatch unfamiliar ground")
+    example.tick("Hatch where the model does not apply")
     expect(example.map.locator(".leaflet-layer")).to_have_count(4)
 
 
@@ -168,7 +171,7 @@ def test_the_factors_page(example):
     example.go("Factors")
     example.choose("Factor", "Stream power")
     example.see("AUC alone")
-    example.type("Values, parted by semicolons", "20; 50,5; 300")
+    example.type("Values, separated by semicolons", "20; 50,5; 300")
     example.see("Frequency ratio by class")
     example.page.reload()
     example.choose("Factor", "Stream power")

@@ -11,7 +11,8 @@ from sklearn.ensemble import RandomForestClassifier
 
 import lsm_core
 from lsm_core import InputError
-from lsm_core.sampling import ground
+from lsm_core.sampling import background
+from lsm_core.study_setup.intake import add_uploads
 
 
 def earlier_map(site, marks):
@@ -52,8 +53,8 @@ def test_it_is_found_whatever_its_name_and_changes_nothing(hills, kind):
 
 
 def test_a_copy_is_found_on_a_grid_too_large_for_a_sample_to_hold_a_landslide(hills, monkeypatch):
-    monkeypatch.setattr(ground, "WHOLE_AREA_CELLS", 200)
-    monkeypatch.setattr(ground, "SAMPLE_CELLS", 100)
+    monkeypatch.setattr(background, "WHOLE_AREA_CELLS", 200)
+    monkeypatch.setattr(background, "SAMPLE_CELLS", 100)
     hills.raster("soil", hills.marks.astype("uint8"))
     assert hills.open().corrections.leaks(["soil"]) == {"soil": "copy"}
 
@@ -115,3 +116,18 @@ def test_strong_real_factors_are_kept(tmp_path, seed):
         site.raster("real", values.astype("float32"))
         site.landslides(log_rate, count)
         assert site.open().corrections.leaks(["real"]) == {}
+
+
+def test_a_result_says_what_was_overruled_and_a_new_upload_is_checked_again(site):
+    def distance(cells):
+        return ndimage.distance_transform_edt(~np.isin(np.arange(8000), cells).reshape(site.shape)).astype("float32")
+
+    cells = site.landslides(site.raster("signal", site.field()))
+    write_raster(site.folder / "data/near.tif", distance(cells))
+    site.document["factors"]["near"] = {"path": "data/near.tif", "independent": True}
+    site.document["inventory"]["complete"] = True
+    assert [notice.code for notice in site.run("fr").notices[:2]] == ["kept_leak", "stated_complete"]
+    for values, is_kept in ((distance(cells), True), (2 * distance(cells), False)):
+        with write_raster(site.folder.parent / "near.tif", values).open("rb") as file:
+            add_uploads(site.open(), [("near.tif", file)])
+        assert lsm_core.open_study(site.folder).spec.factors["near"].independent == is_kept

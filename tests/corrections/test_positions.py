@@ -35,7 +35,7 @@ def test_one_spot_cannot_outweigh_the_rest(hills, scatter):
         == 400
         == pytest.approx(sum(zone["landslides"] for zone in result.metrics["zones"]))
     )
-    assert len(np.unique(result.arrays("held_out")["landslides_owners"])) == pytest.approx(271, abs=5)
+    assert len(np.unique(result.held_out.landslides.landslide_ids)) == pytest.approx(271, abs=5)
     assert hills.true_auc(result) > hills.best_auc - 0.015
     assert (read_raster(result.folder / "zones.tif")[hills.slope < 5] <= 2).all()
 

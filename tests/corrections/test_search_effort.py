@@ -12,7 +12,6 @@ import lsm_core
 from lsm_core.export.gis import styled_geotiffs, zone_geopackage, zone_kmz
 from lsm_core.export.report import report_html
 from lsm_core.storage.workspace import copy_example
-from lsm_core.study.outcomes import outcomes
 
 
 @pytest.fixture
@@ -41,7 +40,7 @@ def test_ground_that_nobody_searched_is_left_out_of_learning_and_judging(norther
     unsearched = read_raster(result.folder / "unsearched.tif")
     assert unsearched[85:].mean() > 0.98
     assert unsearched[:70].mean() < 0.05
-    assert not unsearched.ravel()[result.arrays("held_out")["ground_cells"]].any()
+    assert not unsearched.ravel()[result.held_out.background.ids].any()
     assert result.metrics["cells"] == northern.law.size
 
 
@@ -55,7 +54,7 @@ def test_a_few_chance_reports_do_not_hide_a_gap(northern):
 def test_the_user_can_overrule_the_gaps(northern):
     inferred = northern.run()
     northern.document["inventory"]["complete"] = True
-    assert not northern.open().is_current("test", inferred)
+    assert not northern.open().result("test").is_current
     overruled = northern.run()
     assert (overruled.metrics["surveyed_share"], overruled.metrics["corrections"]) == (1, {})
     assert northern.true_auc(overruled) < northern.true_auc(inferred) - 0.1
@@ -69,7 +68,7 @@ def test_the_user_can_overrule_the_gaps(northern):
 def test_every_output_shows_the_gaps(northern, lsm, tmp_path):
     study = northern.open()
     _, output, errors = lsm("run", northern.folder, "--out", tmp_path / "out")
-    outcome = outcomes(study)["default"]
+    outcome = study.results()["default"]
     said = f"{outcome.metrics['corrections']['gap_share']:.0%} of the area has no landslide"
     assert said in errors
     assert "counts as searched" in output
@@ -139,7 +138,7 @@ def test_the_effort_is_the_true_one_and_all_scenarios_share_it(hills):
     effort = np.array(curve["effort"][1:])
     assert (np.diff(effort) <= 0).all()
     assert -1 / np.polyfit(metres, np.log(effort), 1)[0] == pytest.approx(400, rel=0.3)
-    assert np.array_equal(*(result.arrays("held_out")["ground_cells"] for result in (with_roads, without)))
+    assert np.array_equal(*(result.held_out.background.ids for result in (with_roads, without)))
 
 
 @pytest.mark.parametrize("form", ["kilometres", "classes", "classes with 5 nearest"])
@@ -181,10 +180,10 @@ def test_streams_and_faults_are_never_corrected(hills, name):
 
 
 def test_a_result_goes_out_of_date_with_the_factors_that_shaped_its_gaps(northern):
-    result = northern.run("fr", factors=["slope"])
-    assert northern.open().is_current("test", result)
+    northern.run("fr", factors=["slope"])
+    assert northern.open().result("test").is_current
     northern.raster("rain", northern.field())
-    assert not northern.open().is_current("test", result)
+    assert not northern.open().result("test").is_current
 
 
 def test_the_example_is_left_alone(tmp_path):
@@ -201,3 +200,12 @@ def test_real_inventories(copy_of, lsm, name, least, most):
     corrections = lsm_core.open_study(folder).corrections
     assert least <= 1 - corrections.gap_share <= most
     assert corrections.leaks(corrections.library.specs) == {}
+
+
+@pytest.mark.parametrize(("name", "codes"), [("lines", ["maybe_roads"]), ("faults", []), ("NH15", ["road_bias"])])
+def test_a_steep_fall_from_lines_of_unknown_kind_is_asked_about(tmp_path, name, codes):
+    hills = Hills(tmp_path)
+    hills.reported(np.exp(-hills.lines(name) / 300), 500)
+    assert [notice.code for notice in hills.run("fr").notices if notice.code != "gaps"] == codes
+    hills.document["factors"][name]["access"] = False
+    assert [notice.code for notice in hills.run("fr").notices if notice.code != "gaps"] == []

@@ -5,14 +5,9 @@ from making import Site, centre, susceptibility, write_features, write_raster
 
 from lsm_core.evaluation.comparison import on_shared_cells, paired_difference
 from lsm_core.evaluation.cross_validation import cross_validate
-from lsm_core.evaluation.held_out import HeldOut
 from lsm_core.runtime.progress import SILENT
-from lsm_core.sampling.ground import sample_cells, shuffled_cells
-from lsm_core.study.preparing import prepare
-
-
-def held_out(result):
-    return HeldOut.from_arrays(result.arrays("held_out"))
+from lsm_core.sampling.background import sample_cells, shuffled_cells
+from lsm_core.study.training import prepare
 
 
 @pytest.mark.parametrize("size", [1, 2, 5, 1000, 70_001])
@@ -33,30 +28,30 @@ def test_folds_are_compact_and_balanced_and_keep_landslides_whole(site, seed):
     x, y = centre(site.random.beta(1, 3, 200) * 80, site.random.uniform(2, 98, 200))
     write_features(site.folder / "slides.gpkg", shapely.buffer(shapely.points(x, y), site.random.uniform(5, 120, 200)))
     site.document |= {"inventory": {"path": "slides.gpkg", "complete": True}, "validation": {"seed": seed}}
-    tested = held_out(site.run())
-    owners, folds = np.unique([tested.landslides.owners, tested.landslides.folds], axis=1)
-    assert owners.tolist() == list(range(200))
+    tested = site.run().held_out
+    landslide_ids, folds = np.unique([tested.landslides.landslide_ids, tested.landslides.folds], axis=1)
+    assert landslide_ids.tolist() == list(range(200))
     assert np.abs(np.bincount(folds) - 40).max() <= 1
     assert tested.landslides.weights.sum() == pytest.approx(200)
     for fold in range(5):
-        cells = tested.ground.cells[tested.ground.folds == fold]
+        cells = tested.background.ids[tested.background.folds == fold]
         hull = shapely.MultiPoint(np.column_stack(np.divmod(cells, 100))).convex_hull
         assert len(cells) > 0.95 * hull.area
 
 
 def test_no_fit_sees_the_fold_that_tests_it(site):
     study = site.ordinary().open()
-    prepared, seen = prepare(study, study.scenario(), SILENT), []
+    trainer, seen = prepare(study, study.scenario(), SILENT), []
 
     def fit(samples):
-        seen.append({*samples.landslides.cells, *samples.ground.cells})
-        return prepared.fit(samples)
+        seen.append({*samples.landslides.ids, *samples.background.ids})
+        return trainer.fit(samples)
 
-    tested = cross_validate(fit, prepared.drawn.samples, prepared.split)
+    tested = cross_validate(fit, trainer.drawn.samples, trainer.split)
     for fold in range(5):
         cells = {
-            *tested.landslides.cells[tested.landslides.folds == fold],
-            *tested.ground.cells[tested.ground.folds == fold],
+            *tested.landslides.ids[tested.landslides.folds == fold],
+            *tested.background.ids[tested.background.folds == fold],
         }
         assert sum(not cells & learned for learned in seen) == 1
 
@@ -91,10 +86,10 @@ def test_scenarios_are_compared_on_the_cells_that_they_share(site):
     holed = site.ordinary().field()
     holed[:, 40:55] = np.nan
     site.raster("holed", holed)
-    whole, part = (held_out(site.run(factors=factors)) for factors in (["signal"], ["holed"]))
+    whole, part = (site.run(factors=factors).held_out for factors in (["signal"], ["holed"]))
     first, second = on_shared_cells([whole, part])
-    assert len(whole.ground) == 8000
-    assert first.ground.cells.tolist() == second.ground.cells.tolist() == part.ground.cells.tolist()
+    assert len(whole.background) == 8000
+    assert first.background.ids.tolist() == second.background.ids.tolist() == part.background.ids.tolist()
     assert first.landslides.folds.tolist() == second.landslides.folds.tolist()
     verdicts = [paired_difference(*pair).verdict for pair in ((whole, part), (part, whole), (part, part))]
     assert verdicts == ["better", "worse", "cannot be told apart"]

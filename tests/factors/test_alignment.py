@@ -56,7 +56,7 @@ def test_a_model_in_feet(site, keys, unit):
     assert inner(site.layer("slope")) == pytest.approx(20, abs=0.05)
     library = site.open().library
     assert library.plan.grid.cell_size == pytest.approx(30.5)
-    assert any("feet" in notice for notice in library.layers("slope")[0].facts["notices"]) == (unit != 1)
+    assert any(notice.code == "heights_in_feet" for notice in library.layers("slope")[0].notices) == (unit != 1)
 
 
 def test_scale_and_offset(site):

@@ -14,7 +14,6 @@ from PIL import Image
 
 from lsm_core.export.gis import zone_kmz
 from lsm_core.readers.crs import normal_crs
-from lsm_core.study.outcomes import outcomes
 
 ROWS, COLUMNS = np.indices((80, 100))
 
@@ -102,13 +101,11 @@ def test_a_raster_in_degrees_across_180_is_mapped_whole(site, lefts):
     study = site.open(area="area.gpkg")
     result, values = study.run(validate=False), study.factor("east")
     assert result.metrics["landslides"] == 100
-    assert result.metrics["cells"] * study.library.plan.grid.cell_km2 == pytest.approx(
-        0.18 * 106.6 * 0.14 * 110.7, rel=0.03
-    )
+    assert result.metrics["cells"] * study.grid.cell_km2 == pytest.approx(0.18 * 106.6 * 0.14 * 110.7, rel=0.03)
     x, y = study.transform @ tuple(np.indices(values.shape)[::-1] + 0.5)
     true = pyproj.Transformer.from_crs(study.crs, 4326, always_xy=True).transform(x, y)[0] % 360
     assert np.abs(values - 1000 * (true - 179)).max() < 0.5
-    with zipfile.ZipFile(io.BytesIO(zone_kmz(outcomes(study)["default"]))) as kmz:
+    with zipfile.ZipFile(io.BytesIO(zone_kmz(study.results()["default"]))) as kmz:
         west, east = (float(re.search(f"<{side}>(.*?)<", kmz.read("doc.kml").decode())[1]) for side in ("west", "east"))
         assert (west, east) == pytest.approx((179.91, 180.09), abs=0.01)
         assert (np.asarray(Image.open(kmz.open("zones-0.png")))[..., 3] > 0).mean() > 0.9
@@ -135,8 +132,8 @@ def test_the_sea_is_not_mapped_by_any_scenario(site, factors, sea_level):
 
 def test_the_user_can_say_that_it_is_land(site):
     coast(site)
-    before = site.run("fr")
-    assert not site.open(map_sea=True).is_current("test", before)
+    site.run("fr")
+    assert not site.open(map_sea=True).result("test").is_current
     assert not np.isnan(susceptibility(site.run("fr"))).any()
 
 

@@ -12,14 +12,15 @@ from sklearn.ensemble import (
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
+from lsm_core.factors.grid import Grid
 from lsm_core.factors.table import Factor, Table
 from lsm_core.methods.dtu import Records, gain_and_ratio, grow, left_share
 from lsm_core.methods.nbu import Normal
-from lsm_core.methods.registry import METHODS
+from lsm_core.methods.registry import BUILT_IN
 from lsm_core.methods.svm import fit_svm
 from lsm_core.methods.training import Training, fit_logistic
 from lsm_core.methods.trees import Trees
-from lsm_core.sampling.samples import Cells, Samples
+from lsm_core.sampling.samples import Samples, SampleSet
 
 RAIN = (Factor("rain", "interval"),)
 INTERVALS = Table(RAIN, np.array([[0, 2, 4, 6], [4, 6, 8, 10]], "float32"))
@@ -51,10 +52,14 @@ def test_known_naive_bayes_for_uncertain_data():
 @pytest.mark.parametrize(("name", "threshold"), [("svm", 0), ("ann", 0.5), ("random-forest", 0.5)])
 def test_known_labels(name, threshold):
     def cells(values):
-        return Cells.plain(Table((Factor("x", "continuous"),), np.array([values], "float32")), np.array(values))
+        return SampleSet.of_cells(
+            Table((Factor("x", "continuous"),), np.array([values], "float32")),
+            np.array(values),
+            Grid(None, 0, 0, 30, 30, 30, 1),
+        )
 
-    method = METHODS[name](METHODS[name].options_type(), cells([*range(10), *range(20, 30)]).table, 0)
-    model = method.fit(Samples(cells(range(20, 30)), cells(range(10)), cells([]), 1))
+    method = BUILT_IN[name](BUILT_IN[name].options_type(), cells([*range(10), *range(20, 30)]).table, 0)
+    model = method.fit(Samples(cells(range(20, 30)), cells(range(10)), cells([])))
     assert (model.score(cells([5, 25]).table) > threshold).tolist() == [False, True]
 
 
@@ -116,16 +121,16 @@ def test_ratios_and_contrasts_match_a_hand_count_where_a_factor_is_half_missing(
     # 30 landslides on a quarter of the ground with data, 10 on the rest, and 20 where there is no data.
     site.points(*centre([*range(30), *range(10), *range(50, 70)], [5] * 30 + [60] * 10 + [5] * 20))
     result = site.run("fr", validate=False)
-    assert [row["rating"] for row in result.details["model"]["ratings"]["rock"]] == pytest.approx([3, 1 / 3])
+    assert [row["rating"] for row in result.learned.ratings["rock"]] == pytest.approx([3, 1 / 3])
     assert result.metrics["landslides_left_out"] == {"lie where a factor has no data": 20}
-    contrast = site.run("woe", validate=False).details["model"]["ratings"]["rock"][0]["rating"]
+    contrast = site.run("woe", validate=False).learned.ratings["rock"][0]["rating"]
     assert contrast == pytest.approx(2 * np.log(30.5 / 10.5))
 
 
 def test_the_gam_recovers_a_hump(site):
     values = site.raster("height", site.field(1))
     site.landslides(-(values**2), 900)
-    ratings = [row["rating"] for row in site.run("gam", validate=False).details["model"]["ratings"]["height"]]
+    ratings = [row["rating"] for row in site.run("gam", validate=False).learned.ratings["height"]]
     middles = np.quantile(values, (np.arange(48) + 0.5) / 48)
     # The outer classes hold almost no landslides, so they cannot show how far the curve falls.
     assert np.corrcoef(np.log(ratings)[2:-2], -(middles[2:-2] ** 2))[0, 1] > 0.95

@@ -4,12 +4,11 @@ import numpy as np
 import pytest
 from making import Site, read_raster, susceptibility, write_raster
 
-from lsm_core.methods.base import option_schemas
-from lsm_core.methods.registry import METHODS
+from lsm_core.methods.registry import BUILT_IN
 
 # Few groups and trees keep the suite quick. They change nothing that is tested here.
 QUICK = {"groups": 60, "sample": 1500, "trees": 40}
-FORMS = [(name, {}) for name in METHODS]
+FORMS = [(name, {}) for name in BUILT_IN]
 FORMS += [(name, {"as_published": True}) for name in ("fr-ann", "chameleon", "ca-aqd")]
 FORMS += [("chameleon", {"merging": merging}) for merging in ("two-phase", "two-phase-1999")]
 
@@ -17,7 +16,7 @@ FORMS += [("chameleon", {"merging": merging}) for merging in ("two-phase", "two-
 @pytest.fixture(params=FORMS, ids=lambda form: "-".join(map(str, [form[0], *form[1].values()])))
 def run(request):
     name, options = request.param
-    quick = {key: value for key, value in QUICK.items() if key in METHODS[name].options_type.model_fields}
+    quick = {key: value for key, value in QUICK.items() if key in BUILT_IN[name].options_type.model_fields}
     return lambda site, **keys: site.run(name, **quick, **options, **keys)
 
 
@@ -77,9 +76,9 @@ def test_random_landslides_give_an_auc_near_a_half(tmp_path, run):
     assert run(Site(tmp_path, (120, 120)).every_kind(signal=0, count=800)).auc == pytest.approx(0.5, abs=0.04)
 
 
-@pytest.mark.parametrize("method", METHODS.values(), ids=list(METHODS))
+@pytest.mark.parametrize("method", BUILT_IN.values(), ids=list(BUILT_IN))
 def test_every_option_has_a_label_and_help(method):
     assert method.summary.endswith(".")
-    for schema in option_schemas(method.options_type).values():
+    for schema in method.options_type.schemas().values():
         assert schema["title"]
         assert schema["description"].endswith(".")

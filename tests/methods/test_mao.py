@@ -59,7 +59,7 @@ def test_only_ca_aqd_finds_a_signal_in_the_width_of_an_interval(tmp_path):
 @pytest.mark.parametrize("published", [False, True])
 def test_the_group_table_is_the_map(site, published):
     result = site.every_kind().run("ca-aqd", validate=False, as_published=published, groups=40)
-    groups, zones = result.details["model"]["groups"], read_raster(result.folder / "zones.tif")
+    groups, zones = result.learned.groups, read_raster(result.folder / "zones.tif")
     assert len(groups) == result.metrics["groups"] == pytest.approx(40, abs=4)
     assert sum(group["landslides"] for group in groups) == pytest.approx(300)
     for zone in range(1, 6):

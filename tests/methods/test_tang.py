@@ -96,9 +96,9 @@ def test_the_weights_find_the_factor_that_matters_and_change_the_map(site):
 
 
 def test_non_landslide_cells_come_from_the_safest_four_fifths(site):
-    details = site.every_kind().run(validate=False, clusters=8).details["model"]
-    clusters = sorted(details["twostep"]["clusters"], key=lambda row: row["landslides"] / row["area_km2"])
+    details = site.every_kind().run(validate=False, clusters=8).learned
+    clusters = sorted(details.twostep.clusters, key=lambda row: row["landslides"] / row["area_km2"])
     taken, areas = (np.array([row[key] for row in clusters]) for key in ("taken", "area_km2"))
     assert (np.diff(taken) <= 0).all()
     assert taken @ areas / areas.sum() == pytest.approx(0.8)
-    assert not set(details["non_landslide_cells"]) & set(site.open().landslides.cells)
+    assert not set(details.non_landslide_cells) & set(site.open().landslides.cells)

@@ -9,8 +9,8 @@ from affine import Affine
 from making import TRANSFORM, centre, write_features, write_raster
 
 import lsm_core
-from lsm_core.drafting.intake import add_uploads
 from lsm_core.storage.workspace import Workspace
+from lsm_core.study_setup.intake import add_uploads
 
 FEATURES = {
     "01_semicolon_decimal_comma/Landslide.csv": (4493, (7239819.70, 2262837.18, 7276444.70, 2278987.18), ["crs"]),

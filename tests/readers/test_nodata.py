@@ -12,7 +12,7 @@ BORDER = np.hypot(ROWS - 40, COLUMNS - 50) > 36
 
 
 def notices(site, name):
-    return " ".join(site.open().library.layers(name)[0].facts["notices"])
+    return " ".join(map(str, site.open().library.layers(name)[0].notices))
 
 
 @pytest.mark.parametrize("marker", [-9999, -32768, -3.4e38, 3.4028235e38, 0, np.nan, np.inf, 65535, -999])

@@ -11,13 +11,13 @@ import signal
 import sys
 from pathlib import Path
 
-from lsm_core.drafting.intake import add_uploads
-from lsm_core.drafting.scenarios import add_scenario, delete_scenario
 from lsm_core.export.study_zip import import_study
 from lsm_core.mapping import scoring
 from lsm_core.schema import ScenarioSpec
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
+from lsm_core.study_setup.intake import add_uploads
+from lsm_core.study_setup.scenarios import add_scenario, delete_scenario
 
 MOMENTS = {"importing": 17, "running": 17, "saving": 16}
 CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.chmod", "shutil.copyfile", "block")

@@ -22,13 +22,13 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from making import Site
 
 from lsm_core import InputError
-from lsm_core.drafting.items import list_items, study_items
-from lsm_core.drafting.review import review
 from lsm_core.export.study_zip import import_study, study_zip
 from lsm_core.readers.inventory import read_places, split_labels
 from lsm_core.storage.files import discard
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
+from lsm_core.study_setup.items import list_items, study_items
+from lsm_core.study_setup.review import review
 
 STUDY = """# A study
 name = "Fuzzed"  # Its name

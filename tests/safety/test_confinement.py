@@ -16,11 +16,11 @@ import shapely
 from making import TRANSFORM, centre, write_features, write_raster
 
 from lsm_core import InputError
-from lsm_core.drafting.intake import add_path, add_uploads
 from lsm_core.export.study_zip import import_study
 from lsm_core.export.tables import zip_bytes
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
+from lsm_core.study_setup.intake import add_path, add_uploads
 
 
 @pytest.fixture

@@ -15,20 +15,20 @@ import shapely
 from making import centre, read_raster, susceptibility, write_features, write_raster
 
 from lsm_core import InputError
-from lsm_core.drafting.intake import add_uploads
-from lsm_core.errors import explain
+from lsm_core.errors import as_input_error
 from lsm_core.runtime.progress import Progress
 from lsm_core.storage import cache
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
+from lsm_core.study_setup.intake import add_uploads
 
 # Fills a small disk a little less each time, so that each step of a run meets its end. With the check for room switched
 # off, the disk fills as it would if another program took the room meanwhile.
 FILLING = """
 import shutil, subprocess, sys
 from pathlib import Path
-from lsm_core.drafting.scenarios import rename_scenario
-from lsm_core.errors import InputError, explain
+from lsm_core.study_setup.scenarios import rename_scenario
+from lsm_core.errors import InputError, as_input_error
 from lsm_core.storage.cache import Cache
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
@@ -45,7 +45,7 @@ def attempt(work):
         work()
         print("done")
     except (InputError, OSError) as error:
-        print(explain(error))
+        print(as_input_error(error))
     assert files(Study(folder, home).result().folder)["susceptibility.tif"] == good["susceptibility.tif"]
     assert files(Study(folder, home).result().folder)["zones.tif"] == good["zones.tif"]
     assert files(disk / "out") == saved
@@ -87,31 +87,34 @@ def test_a_full_disk_and_a_read_only_one(site, tmp_path, isolated):
         "done",
     }
     assert edit.startswith("The disk is full")
-    assert read_only_study.startswith(f"{tmp_path}/disk/study: Read-only file system. Check that you may")
-    assert read_only_out.startswith(f"{tmp_path}/disk/out: Read-only")
-    assert read_only_home.startswith(f"{tmp_path}/disk/home/cache: Read-only")
+    assert read_only_study.startswith(f"{tmp_path}/disk/study: A file could not be read or written (Read-only")
+    assert read_only_out.startswith(f"{tmp_path}/disk/out: A file could not be read or written (Read-only")
+    assert read_only_home.startswith(f"{tmp_path}/disk/home/cache: A file could not be read or written (Read-only")
     assert elsewhere == "done"
 
 
 def test_a_study_that_is_held_open_sees_a_changed_file_even_of_the_same_size_and_time(site):
     study = site.ordinary().open()
     before, status = study.run(), (site.folder / "signal.tif").stat()
-    assert study.matches("default", before)
+    assert study.result().is_current
     site.raster("signal", site.field())
     os.utime(site.folder / "signal.tif", ns=(status.st_atime_ns, status.st_mtime_ns))
     after = study.run()
-    assert (study.is_current("default", before), study.is_current("default", after)) == (False, True)
+    assert tuple(study.afresh().matches(each.scenario, each.details.fingerprint) for each in (before, after)) == (
+        False,
+        True,
+    )
     assert after.auc < before.auc - 0.1
 
 
 def test_a_moved_file_puts_its_result_out_of_date_until_it_is_back(site):
-    result = site.ordinary().open().run()
+    site.ordinary().open().run()
     moved = (site.folder / "signal.tif").rename(site.folder / "moved.tif")
-    assert not site.open().is_current("default", result)
+    assert not site.open().result().is_current
     with pytest.raises(InputError, match=r"signal\.tif: this file is missing"):
         site.open().run()
     moved.rename(site.folder / "signal.tif")
-    assert site.open().is_current("default", site.open().result())
+    assert site.open().result().is_current
 
 
 def test_a_file_that_changes_during_a_run_spoils_no_later_run(site, tmp_path):
@@ -248,7 +251,7 @@ def test_out_is_left_as_it_was_if_a_gis_holds_a_map_open(site, tmp_path, monkeyp
     monkeypatch.setattr(Path, "rename", as_on_windows)
     with pytest.raises(PermissionError) as refused:
         other.save(out)
-    assert explain(refused.value).startswith(f"{out / held}: In use")
+    assert str(as_input_error(refused.value)).startswith(f"{out / held}: A file could not be read or written (In use")
     assert {file: file.read_bytes() for file in out.iterdir()} == before
 
 

@@ -9,9 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from lsm_core import InputError, open_study
-from lsm_core.drafting import roles
-from lsm_core.drafting.scenarios import add_scenario, delete_scenario, rename_scenario
 from lsm_core.schema import ScenarioSpec
+from lsm_core.study_setup import roles
+from lsm_core.study_setup.scenarios import add_scenario, delete_scenario, rename_scenario
 
 COMMENTED = '''# About the study
 name = "Valley # one"  # As in the grant
@@ -77,7 +77,7 @@ def test_an_edit_of_nothing_changes_no_byte_and_an_invalid_one_is_not_saved(site
 
 def test_an_edit_does_not_overwrite_what_an_editor_saved_meanwhile(site):
     study = site.ordinary().open()
-    with pytest.raises(InputError, match="another program changed it"), study.editing() as document:
+    with pytest.raises(InputError, match="Another program changed the study"), study.editing() as document:
         document["name"] = "Mine"
         study.file.write_text(COMMENTED)
     assert study.file.read_text() == COMMENTED
@@ -110,7 +110,7 @@ def test_tabs_and_a_command_at_once_keep_each_others_work(site, tmp_path):
     assert {name: spec.seed for name, spec in scenarios.items()} == {"shared": 0} | {
         name: seed for name, seed, _ in made
     }
-    maps = [file.read_bytes() for file in study.results.folder.glob("shared/*/susceptibility.tif")]
+    maps = [file.read_bytes() for file in study.store.folder.glob("shared/*/susceptibility.tif")]
     assert maps == [(tmp_path / "shared/susceptibility.tif").read_bytes()] * (len(made) + 1)
 
 

@@ -7,10 +7,10 @@ import fuzzing
 import pytest
 
 from lsm_core import InputError
-from lsm_core.drafting.items import list_items
 from lsm_core.export.study_zip import import_study, study_zip
 from lsm_core.export.tables import zip_bytes
 from lsm_core.study import Study
+from lsm_core.study_setup.items import list_items
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +28,8 @@ def test_the_files_before_mutation_are_read_and_after_it_some_are_refused(study)
 @pytest.mark.parametrize(
     ("good", "bad", "words"),
     [
-        ("cell_size = 30", "cell_size = 1e308", "cell_size: .* less than or equal"),
-        ("cell_size = 30", f"cell_size = {'9' * 30}", "cell_size: .* less than or equal"),
+        ("cell_size = 30", "cell_size = 1e308", "cell_size: .* at most"),
+        ("cell_size = 30", f"cell_size = {'9' * 30}", "cell_size: .* at most"),
         ('area = "steep.tif"', f'area = "{"x" * 300}"', "this file is missing"),
     ],
 )

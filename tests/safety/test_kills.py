@@ -52,7 +52,7 @@ def test_a_kill_loses_nothing_and_leaves_nothing_half_written(killed, work, mome
     for name in {"first", "second"} & set(study.scenarios):
         expected = references[0].result(name)
         assert study.result(name).metrics == expected.metrics
-        for run in (study.results.folder / name).glob("[!.]*"):
+        for run in (study.store.folder / name).glob("[!.]*"):
             assert contents(run).keys() == contents(expected.folder).keys()
             assert all(
                 contents(run)[file] == contents(expected.folder)[file] for file in ("susceptibility.tif", "zones.tif")

@@ -12,20 +12,20 @@ from affine import Affine
 from making import LEFT, TOP, TRANSFORM, write_features
 
 from lsm_core import InputError
-from lsm_core.dashboard import jobs
-from lsm_core.dashboard.jobs import Job, JobQueue
-from lsm_core.drafting.intake import add_uploads
 from lsm_core.export.study_zip import import_study, study_zip
-from lsm_core.runtime.limits import MB, SERVE
+from lsm_core.runtime.limits import MB
+from lsm_core.server import jobs
+from lsm_core.server.jobs import Job, JobQueue
 from lsm_core.storage import visitors
 from lsm_core.storage.files import size_of
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
+from lsm_core.study_setup.intake import add_uploads
 
 
 @pytest.fixture(autouse=True)
 def serving(monkeypatch, tmp_path):
-    monkeypatch.setenv(SERVE, "1")
+    monkeypatch.setenv("LSM_SERVE", "1")
     monkeypatch.setenv("LSM_HOME", str(tmp_path / "home"))
 
 
@@ -69,7 +69,7 @@ def test_slow_jobs_hold_up_nobody_and_are_stopped_in_the_end(monkeypatch):
     assert quick.ended.wait(30)
     assert all(one.is_active for one in slow)
     monkeypatch.setattr(jobs, "LONGEST_JOB_SECONDS", 0)
-    assert all(one.ended.wait(30) and "A job on this server may take" in one.fault for one in slow)
+    assert all(one.ended.wait(30) and "A job on this server may take" in str(one.fault) for one in slow)
 
 
 def test_nobody_can_fill_the_queue_or_push_out_anothers_work():
@@ -134,8 +134,8 @@ def test_a_small_area_of_a_large_raster_fits_with_a_narrower_margin(site):
     write_features(site.folder / "area.gpkg", [shapely.box(LEFT + 1000, TOP - 1100, LEFT + 1100, TOP - 1000)])
     site.raster("elevation", site.field(), transform=TRANSFORM @ Affine.scale(2 / 3))
     plan = site.open(area="area.gpkg", cell_size=2).library.plan
-    assert (plan.grid.size, plan.frame.size, plan.notices) == (2500, 800_000, [])
+    assert (plan.grid.size, plan.frame.size, plan.notices) == (2500, 800_000, ())
     site.raster("elevation", site.field(), transform=TRANSFORM @ Affine.scale(10))
     plan = site.open().library.plan
     assert plan.grid.size == 2500 and 1e6 < plan.frame.size <= 20e6
-    assert "see only 5,000 m beyond" in plan.notices[0]
+    assert "see only 5,000 m beyond" in str(plan.notices[0])

@@ -1,12 +1,17 @@
 """Each fault gives status 2 and one message with the file, the cause and the remedy, and loses no earlier result."""
 
 import json
+import re
 
 import numpy as np
 import pytest
 import tomlkit
 from affine import Affine
+from conftest import ROOT
 from making import TRANSFORM, centre, write_raster
+
+import lsm_core
+from lsm_core import notices, remedies
 
 
 def missing_file(site):
@@ -95,6 +100,31 @@ def one_message(errors):
     return messages[0]
 
 
+# A key with a value, a table, a quoted or dotted key, a command's option, or pydantic's words.
+KEYS = re.compile(
+    r'\w = |\[\w+\]|[Ss]et "[a-z]|"(crs|nodata|area)"|[a-z]_[a-z]+(?![\w.]|")|scenarios\.|--\w|Input should|LSM_'
+)
+
+
+def assert_fit_for_a_page(site):
+    with pytest.raises(lsm_core.InputError) as raised:
+        lsm_core.open_study(site.folder).run()
+    assert str(site.folder) not in raised.value.page_text
+    assert not KEYS.search(raised.value.page_text)
+
+
+def test_no_remedy_or_notice_names_a_key_on_a_page():
+    controls = [remedy.by_control for remedy in vars(remedies).values() if isinstance(remedy, remedies.Remedy)]
+    texts = [re.sub(r"{.*?}", "", text) for text in (*controls, *notices._SENTENCES.values())]
+    assert [text for text in texts if KEYS.search(text)] == []
+
+
+def test_every_notice_that_the_code_makes_has_a_sentence():
+    source = "".join(file.read_text(encoding="utf-8") for file in (ROOT / "lsm_core").rglob("*.py"))
+    assert set(re.findall(r'(?:Notice\.of|noting)\(\s*"([^"]+)"', source)) <= notices._SENTENCES.keys()
+    assert not re.search(r'noting\(\s*f"', source)
+
+
 @pytest.mark.parametrize("fault", FAULTS)
 def test_bad_data(site, lsm, tmp_path, fault):
     site.ordinary().open()
@@ -106,7 +136,8 @@ def test_bad_data(site, lsm, tmp_path, fault):
     assert status == 2
     assert [word for word in words if word not in one_message(errors)] == []
     assert {file: file.read_bytes() for file in (tmp_path / "out/default").iterdir()} == before
-    assert not study.is_current("default", study.result())
+    assert not study.result().is_current
+    assert_fit_for_a_page(site)
 
 
 @pytest.mark.parametrize(
@@ -129,6 +160,8 @@ def test_bad_data(site, lsm, tmp_path, fault):
         ({"inventory": {}}, ["no landslides"]),
         ({"terrain_from": "sygnal"}, ['mean "signal"']),
         ({"crs": "EPSG:99999999"}, ["not a known CRS"]),
+        ({"cell_size": "wide"}, ["cell_size", "must be a number"]),
+        ({"scenarios": {"a": {"zone_shares": [0.5, 0.5]}}}, ["scenarios.a.zone_shares", "at least 5"]),
         ({"format": 2}, ["newer", "Upgrade"]),
     ],
 )
@@ -137,6 +170,7 @@ def test_bad_study_file(site, lsm, tmp_path, change, words):
     status, _, errors = lsm("run", site.folder, "--out", tmp_path / "out")
     assert status == 2
     assert [word for word in words if word not in one_message(errors)] == []
+    assert_fit_for_a_page(site)
 
 
 def test_unreadable_study_files_and_unwritable_output(site, lsm, tmp_path):

@@ -17,12 +17,10 @@ from PIL import Image
 from pyproj import Transformer
 
 import lsm_core
-from lsm_core.export import gis
-from lsm_core.export.result_tables import outcome_tables, scenario_table
+from lsm_core.export import gis, workbook
 from lsm_core.export.study_zip import import_study, study_zip
-from lsm_core.export.tables import workbook_bytes, zip_bytes
+from lsm_core.export.tables import zip_bytes
 from lsm_core.storage.workspace import Workspace
-from lsm_core.study.outcomes import outcomes
 
 TITLE = '=1+1 <script>alert("$x^$")</script> & co'
 
@@ -47,7 +45,7 @@ def study(tmp_path_factory):
 
 
 def test_geotiffs_are_cloud_optimised_and_styled(study, tmp_path):
-    zipfile.ZipFile(io.BytesIO(gis.styled_geotiffs(outcomes(study)["rated"]))).extractall(tmp_path)
+    zipfile.ZipFile(io.BytesIO(gis.styled_geotiffs(study.results()["rated"]))).extractall(tmp_path)
     for name, kind in (("susceptibility", "singlebandpseudocolor"), ("zones", "paletted")):
         assert (
             json.loads(gdal("gdalinfo", "-json", tmp_path / f"{name}.tif"))["metadata"]["IMAGE_STRUCTURE"]["LAYOUT"]
@@ -58,7 +56,7 @@ def test_geotiffs_are_cloud_optimised_and_styled(study, tmp_path):
 
 
 def test_zone_polygons_burn_back_to_the_zones(study, tmp_path):
-    (tmp_path / "zones.gpkg").write_bytes(gis.zone_geopackage(outcomes(study)["rated"]))
+    (tmp_path / "zones.gpkg").write_bytes(gis.zone_geopackage(study.results()["rated"]))
     gdal(
         "gdal_rasterize",
         "-a",
@@ -75,7 +73,7 @@ def test_zone_polygons_burn_back_to_the_zones(study, tmp_path):
 
 
 def test_the_kmz_lies_in_its_true_place(study, tmp_path):
-    (tmp_path / "zones.kmz").write_bytes(gis.zone_kmz(outcomes(study)["rated"]))
+    (tmp_path / "zones.kmz").write_bytes(gis.zone_kmz(study.results()["rated"]))
     corners = json.loads(gdal("gdalinfo", "-json", tmp_path / "zones.kmz"))["cornerCoordinates"]
     assert corners["upperLeft"] == pytest.approx(
         Transformer.from_crs(32633, 4326, always_xy=True).transform(LEFT, TOP), abs=3e-4
@@ -92,15 +90,13 @@ def test_the_kmz_lies_in_its_true_place(study, tmp_path):
     ("name", "sheets"), [("rated", {"Weights", "Ratings", "Clusters"}), ("grouped", {"Groups", "Matrix"})]
 )
 def test_the_workbook_holds_every_table_and_no_formula(study, name, sheets):
-    done = outcomes(study)
-    book = openpyxl.load_workbook(
-        io.BytesIO(workbook_bytes({"Scenarios": scenario_table(list(done.values()))} | outcome_tables(done[name])))
-    )
-    assert set(book.sheetnames) == {"Scenarios", "Zones", "ROC", "Regions"} | sheets
+    done = study.results()
+    book = openpyxl.load_workbook(io.BytesIO(workbook(done[name], list(done.values()))))
+    assert set(book.sheetnames) == {"Scenarios", "Zones", "ROC", "Folds"} | sheets
     assert book["Scenarios"]["A2"].value == TITLE
     assert not [cell for sheet in book for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
     false_rates, true_rates = np.array(list(book["ROC"].values)[1:], float).T
-    assert np.trapezoid(true_rates, false_rates) == pytest.approx(done[name].result.auc)
+    assert np.trapezoid(true_rates, false_rates) == pytest.approx(done[name].auc)
 
 
 def test_the_report_is_whole_by_itself_and_true_to_the_settings(study, lsm, tmp_path):

@@ -29,11 +29,11 @@ def test_polygons_get_the_cells_that_gdal_gives_them(hill):
         shapely.points(*centre(*hill.random.uniform(0, 80, (2, 30)))), hill.random.uniform(40, 200, 30)
     )
     landslides = load(hill, polygons)
-    ours = {tuple(landslides.cells[landslides.owners == owner]) for owner in range(30)}
+    ours = {tuple(landslides.cells[landslides.landslide_ids == feature_row]) for feature_row in range(30)}
     assert ours == {
         tuple(np.flatnonzero(rasterize([polygon], hill.shape, transform=TRANSFORM))) for polygon in polygons
     }
-    assert np.bincount(landslides.owners, landslides.weights) == pytest.approx(1)
+    assert np.bincount(landslides.landslide_ids, landslides.weights) == pytest.approx(1)
 
 
 def test_every_landslide_gets_a_cell_and_the_rest_are_accounted_for(hill):
@@ -72,7 +72,7 @@ def test_a_raster_inventory_counts_patches_and_never_zeros(hill, monkeypatch, st
     cells[5:25, 5] = cells[25, 6] = cells[60, 60] = marked
     write_raster(hill.folder / f"slides{strip}.tif", cells)
     landslides = hill.open(inventory={"path": f"slides{strip}.tif"}).landslides
-    assert np.bincount(landslides.owners).tolist() == [21, 1]
+    assert np.bincount(landslides.landslide_ids).tolist() == [21, 1]
     assert landslides.cells.tolist() == np.flatnonzero(cells == marked).tolist()
 
 

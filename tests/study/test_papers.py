@@ -7,36 +7,35 @@ from making import centre, read_raster, susceptibility
 from pyproj import Transformer
 
 import lsm_core
-from lsm_core.drafting.scenarios import add_ladder, choose_zone, ladder_sizes
 from lsm_core.errors import InputError
 from lsm_core.evaluation.confusion import Confusion
 from lsm_core.evaluation.cross_validation import cross_validate
 from lsm_core.evaluation.learning_curve import SHARES, training_size
 from lsm_core.schema import ScenarioSpec
-from lsm_core.study.experiments import scenario_learning_curve
-from lsm_core.study.preparing import prepare
+from lsm_core.study.training import prepare
+from lsm_core.study_setup.scenarios import add_ladder, choose_zone, ladder_sizes
 
 
 def test_known_measures():
     measures = Confusion(268, 25, 200, 13).measures()
     known = {
-        "Kappa": 0.847127,
-        "Sensitivity": 0.914676,
-        "Specificity": 0.938967,
-        "Accuracy": 0.924901,
-        "Precision": 0.953737,
-        "F1": 0.933798,
+        "kappa": 0.847127,
+        "sensitivity": 0.914676,
+        "specificity": 0.938967,
+        "accuracy": 0.924901,
+        "precision": 0.953737,
+        "f1": 0.933798,
     }
     assert measures == pytest.approx(known, abs=5e-7)
-    assert Confusion(0, 5, 5, 0).measures()["Precision"] is None
+    assert Confusion(0, 5, 5, 0).measures()["precision"] is None
     at_half = Confusion.of(np.array([0.9, 0.8, 0.6, 0.4]) >= 0.5, np.array([0.7, 0.4, 0.3, 0.2, 0.1]) >= 0.5).measures()
-    assert (at_half["Sensitivity"], at_half["Specificity"], at_half["Accuracy"]) == pytest.approx((0.75, 0.8, 0.775))
+    assert (at_half["sensitivity"], at_half["specificity"], at_half["accuracy"]) == pytest.approx((0.75, 0.8, 0.775))
 
 
 def test_the_published_index_sums_weighted_raw_ratios(site):
     site.every_kind().open(scenarios={"paper": {"factors": ["rock", "steep"], "options": {"as_published": True}}})
     result = site.open().run(validate=False, index=True)
-    ratings, weights = result.details["model"]["ratings"], result.metrics["weights"]
+    ratings, weights = result.learned.ratings, result.metrics["weights"]
     assert (result.metrics["form"], len(ratings["steep"])) == ("as published", 5)
     for row in ratings["steep"]:
         assert row["rating"] == pytest.approx(row["landslides"] / 300 / (row["others"] or 0.5 / 300))
@@ -46,7 +45,7 @@ def test_the_published_index_sums_weighted_raw_ratios(site):
 
 def test_class_breaks_by_rule_by_factor_and_by_scenario(site):
     def classes(**options):
-        ratings = site.run(validate=False, **options).details["model"]["ratings"]
+        ratings = site.run(validate=False, **options).learned.ratings
         return [row["class"] for row in ratings["signal"]], [row["area"] for row in ratings["noise"]]
 
     site.ordinary().document["factors"]["signal"]["breaks"] = [1, -0.5]
@@ -65,8 +64,8 @@ def test_the_users_own_stable_points(site):
     )
     site.document["inventory"]["stable"] = "stable.csv"
     result = site.run(non_landslides="stable")
-    assert set(result.details["model"]["non_landslide_cells"]) == set(cells)
-    assert sorted(result.arrays("held_out")["stable_cells"]) == sorted(cells)
+    assert set(result.learned.non_landslide_cells) == set(cells)
+    assert sorted(result.held_out.stable.ids) == sorted(cells)
 
 
 def test_the_ladder_ranks_again_in_each_fold(site):
@@ -81,21 +80,21 @@ def test_the_ladder_ranks_again_in_each_fold(site):
         (5, True),
         (5, False),
     ]
-    prepared, kept = prepare(study, study.scenario(names[-1])), []
+    trainer, kept = prepare(study, study.scenario(names[-1])), []
 
     def fit(samples):
-        fitted = prepared.fit(samples)
+        fitted = trainer.fit(samples)
         kept.append(frozenset(fitted.model.weights))
         return fitted
 
-    cross_validate(fit, prepared.samples, prepared.split)
+    cross_validate(fit, trainer.samples, trainer.split)
     assert all(len(factors) == 3 and "signal" in factors for factors in kept)
     assert len(set(kept)) > 1
 
 
 def test_a_zone_set_by_hand_changes_the_map_and_not_the_validation(site):
     before = site.ordinary().run("chameleon", groups=30)
-    safest = min(before.details["model"]["groups"], key=lambda group: group["density"])
+    safest = min(before.learned.groups, key=lambda group: group["density"])
     choose_zone(site.open(), "test", before.metrics["grouping"], safest["group"], 5, "Old scarps")
     after = lsm_core.open_study(site.folder).run()
     changed = read_raster(before.folder / "zones.tif") != read_raster(after.folder / "zones.tif")
@@ -149,8 +148,8 @@ def test_the_learning_curve(site):
     for number in range(6):
         site.raster(f"noise{number}", site.field(1))
     study = site.ordinary(200).open(scenarios={"plain": {"method": "fr"}})
-    curve = scenario_learning_curve(study, study.scenario(), repeats=6)
-    assert curve.sizes == [40, 60, 80, 100, 120, 140, 160]
-    aucs = curve.values["AUC"].mean(axis=1)
-    assert 0.6 < aucs[0] < aucs[-1] - 0.02 < 0.8
-    assert curve.values["Kappa"] == pytest.approx(2 * curve.values["Accuracy"] - 1)
+    curve = study.learning_curve(repeats=6)
+    aucs = curve.groupby("landslides").auc.mean()
+    assert list(aucs.index) == [40, 60, 80, 100, 120, 140, 160]
+    assert 0.6 < aucs[40] < aucs[160] - 0.02 < 0.8
+    assert list(curve.kappa) == pytest.approx(list(2 * curve.accuracy - 1))

@@ -22,7 +22,7 @@ def test_what_lsm_run_writes(site, lsm, tmp_path):
     status, output, errors = lsm("run", site.folder / "study.toml", "--out", tmp_path / "out")
     assert (status, sorted(site.folder.iterdir())) == (0, before)
     assert "AUC" in output
-    assert "Drawing the map" in errors
+    assert "first:   0% Reading the landslides" in errors
     assert sorted(file.name for file in (tmp_path / "out/first").iterdir()) == [
         "metrics.json",
         "susceptibility.tif",
@@ -94,7 +94,7 @@ def test_a_changed_file_is_read_again_and_only_its_scenarios_go_out_of_date(site
     results = {name: study.run(name) for name in study.scenarios}
     site.raster("noise", site.field())
     study = site.open()
-    assert [study.is_current(name, result) for name, result in results.items()] == [False, True]
+    assert [study.result(name).is_current for name, result in results.items()] == [False, True]
     assert not np.array_equal(susceptibility(study.run("both")), susceptibility(results["both"]))
 
 

@@ -12,7 +12,7 @@ from lsm_core.errors import UNFINISHED, InputError
 from lsm_core.factors import flow
 from lsm_core.runtime import cluster as cluster_module
 from lsm_core.runtime.progress import Progress
-from lsm_core.storage.tidying import tidy_after
+from lsm_core.storage.cleanup import clean_up_after
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
 
@@ -74,7 +74,7 @@ def test_a_model_too_large_to_route_at_once_is_routed_on_larger_cells(site, monk
     site.document["cell_size"] = 30
     monkeypatch.setattr(flow, "MOST_ROUTED_CELLS", 2000)
     assert np.array_equal(site.layer("catchment_area"), coarse.repeat(2, axis=0).repeat(2, axis=1))
-    assert "derived at 60 m" in site.open().library.layers("catchment_area")[0].facts["notices"][0]
+    assert "derived at 60 m" in str(site.open().library.layers("catchment_area")[0].notices[0])
 
 
 def test_the_cache_keeps_the_newest_within_its_limit_and_all_that_is_in_use(site, tmp_path, monkeypatch):
@@ -86,7 +86,7 @@ def test_the_cache_keeps_the_newest_within_its_limit_and_all_that_is_in_use(site
             os.utime(path, (time.time() - 3600 * hours,) * 2)
     for limit, kept in (("0.000035", {"in use", "also in use", "recent"}), ("0", {"in use", "also in use"})):
         monkeypatch.setenv("LSM_CACHE_GB", limit)
-        tidy_after(workspace, file)
+        clean_up_after(workspace, file)
         (cache.folder / ".tidied").unlink()
         assert {folder.name for folder in cache.folder.iterdir()} == kept
 
@@ -102,6 +102,6 @@ def test_replaced_results_go_and_so_do_old_ones_of_a_study_that_is_gone_and_was_
         shutil.rmtree(tmp_path / name)
     for path in workspace.folder.rglob("*"):
         os.utime(path, (time.time() - 31 * 86400,) * 2)
-    tidy_after(workspace, tmp_path / "present/study.toml")
+    clean_up_after(workspace, tmp_path / "present/study.toml")
     left = {name: [folder.exists() for folder in folders] for name, folders in results.items()}
     assert left == {"present": [False, True], "gone": [False, False], "opened": [False, True]}

@@ -7,18 +7,11 @@ from scipy.ndimage import distance_transform_edt
 from scipy.stats import spearmanr
 from scipy.stats.contingency import association, crosstab
 
+import lsm_core
 from lsm_core.evaluation.association import cramers_v
-from lsm_core.evaluation.explaining import contributions
 from lsm_core.export.tables import csv_bytes
-from lsm_core.methods.registry import METHODS
-from lsm_core.study.designs import designs
-from lsm_core.study.experiments import run_search
-from lsm_core.study.insight import Insight, Refit
-from lsm_core.study.notices import CHANCE
-from lsm_core.study.outcomes import outcomes, zone_moves
-from lsm_core.study.places import rate_places
-from lsm_core.study.preparing import prepare
-from lsm_core.study.screening import FactorProfile, screen
+from lsm_core.methods.registry import BUILT_IN
+from lsm_core.study.training import prepare
 
 
 def two_signals(site):
@@ -40,12 +33,12 @@ def two_signals(site):
 )
 def test_a_search_recommends_the_factors_that_matter(site, method, strategy, tried):
     study = two_signals(site).open(scenarios={"found": {"method": method, "search": strategy}})
-    found = run_search(study, study.scenario())
-    assert len(found.searched.aucs) == tried
-    assert found.searched.recommended[-2:] == ("strong", "weak")
-    assert len(found.searched.recommended) == (4 if strategy == "drop-one" else 2)
+    found = study.search(method, strategy=strategy)
+    assert len(found.table()) == tried
+    assert found.recommended[-2:] == ["strong", "weak"]
+    assert len(found.recommended) == (4 if strategy == "drop-one" else 2)
     result = study.run()
-    assert (result.auc, result.metrics["factors"]) == (found.tested.roc.auc, list(found.searched.recommended))
+    assert (result.auc, result.metrics["factors"]) == (found.auc, found.recommended)
 
 
 @pytest.mark.parametrize("method", ["fr", "chameleon"])
@@ -64,13 +57,12 @@ def test_zones_by_area_by_typed_breaks_and_by_held_out_landslides(site, method):
         == np.digitize(susceptibility(typed), rules["breaks"]["zone_breaks"]) + 1
     ).all()
     assert aimed.metrics["held_out_zone_shares"] == pytest.approx(rules["landslides"]["zone_shares"], abs=0.05)
-    done = outcomes(study)
-    moves = zone_moves(done["quantile"], done["breaks"])
+    moves = lsm_core.Comparison([equal, typed]).zone_changes(equal, typed).to_numpy()
     assert moves.sum(axis=0) == pytest.approx([zone["area_km2"] for zone in typed.metrics["zones"]])
     assert moves[0, 2:].sum() == 0
 
 
-def test_designs_show_what_flatters_and_a_change_of_trigger(site):
+def test_validation_schemes_show_what_flatters_and_a_change_of_trigger(site):
     early = site.raster("early", site.field())
     late = -early  # The later trigger favours just the ground that the earlier spared.
     cells = np.concatenate([site.landslides(2 * early, 300), site.landslides(2 * late, 100)])
@@ -79,22 +71,25 @@ def test_designs_show_what_flatters_and_a_change_of_trigger(site):
     site.points(*centre(*np.divmod(cells, 100)), when=["08/10/2005"] * 300 + ["3 July 2010"] * 100)
     site.document["inventory"] |= {"date": "when", "second": "second.csv"}
     study = site.open(scenarios={"forest": {"method": "random-forest", "options": {"trees": 50, "leaf": 1}}})
-    found = {design.title: design for design in designs(prepare(study, study.scenario()))}
-    aucs = {title: design.roc.auc for title, design in found.items()}
-    assert aucs["Spatial (the headline)"] == study.run().auc
-    assert found["In time, after 2005"].landslides == 100
-    assert aucs["In time, after 2005"] < 0.3
-    assert 50 < found["Second inventory"].landslides < 150
-    assert aucs["Second inventory"] > 0.7
-    assert min(aucs["Training data"], aucs["Chosen non-landslides"]) > aucs["Random split"] + 0.05
+    result = study.run()
+    found = result.model().validation_schemes()
+    assert found["spatial"].auc == result.auc
+    assert (found["temporal"].title, found["temporal"].landslides) == ("Temporal, after 2005", 100)
+    assert found["temporal"].auc < 0.3
+    assert 50 < found["second_inventory"].landslides < 150
+    assert found["second_inventory"].auc > 0.7
+    assert min(found["training"].auc, found["easy_background"].auc) > found["random"].auc + 0.05
 
 
-@pytest.mark.parametrize("method", [name for name, method in METHODS.items() if method.additive])
+@pytest.mark.parametrize("method", [name for name, method in BUILT_IN.items() if method.additive])
 def test_contributions_are_exact_for_additive_methods(site, method):
-    refit = Refit.of(site.every_kind().open(scenarios={"test": {"method": method}}), "test")
-    cell, score = refit.stack.take(np.array([4321])), refit.fitted.model.score
-    parts = contributions(refit.fitted, refit.ground, cell)
-    assert sum(parts.values()) == pytest.approx(score(cell)[0] - score(refit.ground.rows(slice(2000))).mean(), abs=1e-4)
+    study = site.every_kind().open()
+    result = study.run(method=method, index=True)
+    index, samples = read_raster(result.folder / "index.tif"), study.samples()
+    background = samples[samples.landslide == 0].head(2000)
+    columns, rows = np.array(~study.transform @ (background.x.to_numpy(), background.y.to_numpy()), int)
+    parts = result.model().explain(*centre(43, 21)).contribution
+    assert parts.sum() == pytest.approx(index[43, 21] - index[rows, columns].mean(), abs=1e-4)
 
 
 @pytest.mark.parametrize("method", ["fr-ann", "ca-aqd", "svm"])
@@ -107,18 +102,20 @@ def test_importance_responses_uncertainty_and_applicability(site, method):
     write_raster(site.folder / "surveyed.tif", np.broadcast_to(np.arange(100) < 75, site.shape).astype("uint8"))
     site.document["inventory"]["surveyed"] = "surveyed.tif"
     study = site.open(scenarios={"test": {"method": method}})
-    insight, whole = Insight.of(Refit.of(study, "test")), study.library.plan.grid.whole
-    assert np.array_equal(
-        insight.refit.stack.blocks_of(insight.refit.fitted.susceptibility)(whole),
-        susceptibility(study.run(validate=False)),
-    )
-    assert insight.importance["signal"].mean() > 0.2 > 0.03 > abs(insight.importance["noise"].mean())
-    assert spearmanr(insight.responses["signal"].values, insight.responses["signal"].susceptibility)[0] > 0.85
-    outside = insight.outside().read(whole)
-    assert outside[:, 90:].all()
-    assert outside[:, :90].mean() < 0.1
-    maps = [insight.refit.stack.blocks_of(fitted.susceptibility)(whole) for fitted in insight.refits.values()]
-    assert insight.uncertainty().read(whole) == pytest.approx(np.ptp(maps, axis=0))
+    result = study.run(validate=False)
+    model = result.model()
+    assert np.array_equal(model.apply(study).susceptibility(), susceptibility(result))
+    importance, response = model.importance().set_index("factor").importance, model.response_curves()["signal"]
+    assert importance["signal"] > 0.2 > 0.03 > abs(importance["noise"])
+    assert spearmanr(response.value, response.susceptibility)[0] > 0.85
+    outside = model.outside_applicability()
+    assert outside.array()[:, 90:].all()
+    assert outside.array()[:, :90].mean() < 0.1
+    assert outside.mean() == model.apply(study).outside_share == pytest.approx(outside.array().mean())
+    trainer = prepare(study, study.scenario())
+    fits = [trainer.fit(trainer.split.without(fold, trainer.samples)) for fold in range(5)]
+    maps = [trainer.stack.blocks_of(fit.susceptibility)(study.grid.whole) for fit in fits]
+    assert model.uncertainty().array().data == pytest.approx(np.ptp(maps, axis=0))
 
 
 def test_a_house_on_flat_ground_below_a_red_slope_does_not_read_as_safe(site):
@@ -128,12 +125,10 @@ def test_a_house_on_flat_ground_below_a_red_slope_does_not_read_as_safe(site):
     site.derive("slope")
     site.landslides(np.where((np.arange(100) > 40) & (np.arange(100) < 59), 0, -9), 200)
     study = site.open(scenarios={"test": {"factors": ["slope"], "options": {"breaks": {"slope": [10, 30]}}}})
-    study.run(validate=False)
+    result = study.run(validate=False)
     places = [shapely.Point(centre(40, column)).buffer(8) for column in (36, 10, 50, 64, 300)]
     write_features(site.folder / "houses.gpkg", places, zone=["below", "far", "on", "above", "elsewhere"])
-    table = rate_places(study, outcomes(study)["test"], study.library.sources.find("houses.gpkg"), 240).table.set_index(
-        "zone_original"
-    )
+    table = result.rate_places("houses.gpkg", 240).table.set_index("zone_original")
     high = ("High", "Very high")
     assert [zone in high for zone in table["zone"]] == [False, False, True, False, False]
     assert [zone in high for zone in table["highest_zone_upslope"]] == [True, False, True, False, False]
@@ -152,15 +147,21 @@ def test_screening_flags_a_leak_and_a_repeat(tmp_path):
     slid = np.isin(np.arange(8000), site.landslides(signal)).reshape(site.shape)
     site.raster("leak", distance_transform_edt(~slid).astype("float32"))
     study = site.open()
-    found = screen(study, list(study.library.specs))
-    assert found.suspicious == ["leak"]
+    found = study.screen()
+    table, correlations = found.table.set_index("factor"), found.associations["signal"]
+    assert list(table.index[table.suspicious]) == ["leak"]
     assert found.redundant in (["twin"], ["signal"])
-    assert found.aucs["noise"] == pytest.approx(0.5, abs=0.07)
-    assert found.associations[0, 1] == pytest.approx(spearmanr(signal.ravel(), noise.ravel())[0], abs=1e-6)
-    assert found.inflation["twin"] == pytest.approx(1 / (1 - found.associations[0, 2] ** 2), rel=0.02)
-    ratios = FactorProfile.of(study, "signal").ratios()
-    assert ratios.ratios[-1] == pytest.approx(8 * (signal[slid] >= np.sort(signal.ravel())[7000]).mean())
-    assert ((ratios.low <= ratios.ratios) & (ratios.ratios < ratios.high)).all()
+    assert table.auc_alone["noise"] == pytest.approx(0.5, abs=0.07)
+    assert correlations["noise"] == pytest.approx(spearmanr(signal.ravel(), noise.ravel())[0], abs=1e-6)
+    assert table.variance_inflation["twin"] == pytest.approx(1 / (1 - correlations["twin"] ** 2), rel=0.02)
+    ratios = study.profile("signal").ratios()
+    assert ratios.ratio.iloc[-1] == pytest.approx(8 * (signal[slid] >= np.sort(signal.ravel())[7000]).mean())
+    assert ((ratios.ratio_low <= ratios.ratio) & (ratios.ratio < ratios.ratio_high)).all()
+
+
+def test_screening_finds_classes_that_repeat_a_measurement(site):
+    site.ordinary().raster("classes", np.digitize(site.layer("signal"), [-0.67, 0, 0.67]).astype("uint8"))
+    assert site.open().screen().near_duplicates == [("signal", "classes")]
 
 
 @pytest.mark.parametrize("together", [1, 10])
@@ -174,15 +175,18 @@ def test_the_bars_of_frequency_ratios_cover_the_truth_also_when_landslides_clust
             for axis, side in zip((rows, columns), site.shape, strict=True)
         ]
         site.points(*centre(*near))
-        ratios = FactorProfile.of(site.open(), "smooth").ratios()
-        covered += [*((ratios.low <= 1) & (ratios.high >= 1))]
+        ratios = site.open().profile("smooth").ratios()
+        covered += [*((ratios.ratio_low <= 1) & (ratios.ratio_high >= 1))]
     assert 0.9 < np.mean(covered) < 0.995
 
 
 def test_a_map_no_better_than_chance_says_so_wherever_it_goes(site):
-    assert CHANCE not in site.ordinary().run().metrics["notices"]
+    assert not site.ordinary().run().notices
     site.landslides()
-    assert CHANCE in site.run().metrics["notices"]
+    result = site.run()
+    assert [(notice.code, notice.severity) for notice in result.notices] == [("chance_no_slope", "warning")]
+    assert "no better than chance" in result.metrics["notices"][0]
+    assert "no better than chance" in " ".join(result.printed_map().axes[0].get_xlabel().split())
 
 
 def test_cramers_v_matches_scipy():

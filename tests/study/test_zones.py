@@ -3,11 +3,7 @@ import pytest
 from making import Hills, read_raster, susceptibility
 from scipy.stats.mstats import hdquantiles
 
-from lsm_core.export.result_tables import HELD_OUT_DENSITY, zone_table
 from lsm_core.mapping.zones import smooth_quantiles
-from lsm_core.study.insight import Refit
-from lsm_core.study.notices import CHANCE
-from lsm_core.study.outcomes import outcomes
 
 RULES = [{}, {"zones": "natural"}, {"zones": "quantile"}, {"zones": "breaks"}]
 
@@ -67,10 +63,10 @@ def test_too_few_landslides_to_hold_out_still_give_zones(site):
 def test_the_zone_table_has_one_zoning(hills, rule):
     study = hills.open(scenarios={"test": rule})
     result = study.run()
-    table, tested = zone_table(outcomes(study)["test"]), result.arrays("held_out")
-    assert table["Held-out background, %"].tolist() == pytest.approx(table["Area, %"].tolist(), abs=2)
-    counts = [np.bincount(tested[f"{part}_zones"], minlength=6)[1:] for part in ("landslides", "ground")]
-    assert table[HELD_OUT_DENSITY].tolist() == pytest.approx(counts[0] / (counts[1] * 0.0009))
+    table, tested = result.zone_table(), result.held_out
+    assert table.held_out_background_share.tolist() == pytest.approx(table.area_share.tolist(), abs=0.02)
+    counts = [np.bincount(part.zones, minlength=6)[1:] for part in (tested.landslides, tested.background)]
+    assert table.held_out_per_km2.tolist() == pytest.approx(counts[0] / (counts[1] * 0.0009))
 
 
 @pytest.mark.parametrize("rule", RULES, ids=str)
@@ -80,8 +76,8 @@ def test_groups_are_listed_explained_and_set_in_the_maps_own_zones(site, rule):
         scenarios={"test": rule | {"method": "chameleon", "options": {"groups": 60, "choices": choices}}}
     )
     result = study.run()
-    groups = Refit.of(study, "test").group_layer().read(study.library.plan.grid.whole).astype(int)
-    listed = np.array([group["zone"] for group in result.details["model"]["groups"]])
+    groups = result.model().groups().array().astype(int)
+    listed = np.array([group["zone"] for group in result.learned.groups])
     assert np.array_equal(listed[groups - 1], zones(result))
     assert listed[:5].tolist() == [1, 2, 3, 4, 5]
 
@@ -109,5 +105,6 @@ def test_skill_that_comes_only_from_a_plain_is_shown_for_what_it_is(hills, lsm, 
 def test_a_map_no_better_than_chance_names_the_likely_cause(hills, count, follows_slope, cause):
     hills.raster("noise", hills.field(0))
     hills.landslides(np.log(hills.law) * follows_slope, count)
-    notices = hills.run("fr", factors=["noise"]).metrics["notices"]
-    assert cause in notices[notices.index(CHANCE) + 1]
+    (notice,) = (str(each) for each in hills.run("fr", factors=["noise"]).notices if each.severity == "warning")
+    assert "no better than chance" in notice
+    assert cause in notice

@@ -1,0 +1,1 @@
+"""The Compare page: several results on the same held-out landslides."""

@@ -1,0 +1,1 @@
+"""The Data page: files, their roles, and what is corrected in them."""

@@ -1,0 +1,1 @@
+"""The Export page: downloads, and applying a model to another area."""

@@ -1,0 +1,1 @@
+"""The Factors page: each factor alone, all together, and the subset search."""

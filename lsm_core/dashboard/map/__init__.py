@@ -1,0 +1,1 @@
+"""The Map page: the map, a clicked cell, and the zones."""

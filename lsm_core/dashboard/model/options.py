@@ -1,0 +1,52 @@
+"""A form for any method's options, drawn from its options class."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+
+if TYPE_CHECKING:
+    from lsm_core.methods.base import Options
+
+_WORDS = {
+    None: "Default",
+    "twostep": "TwoStep clusters",
+    "random": "Random background cells",
+    "stable": "My stable points",
+    "quantile": "Quantiles",
+    "equal": "Equal steps",
+    "natural": "Natural breaks",
+    "modularity": "Modularity (Mao et al.)",
+    "two-phase": "Two phases (Chameleon 2)",
+    "two-phase-1999": "Two phases (Karypis et al. 1999)",
+    "estimate": "Own count and similar groups",
+    "prior": "Similar groups alone",
+    "raw": "Raw density",
+}
+
+
+def option_form(options: type[Options], start: dict[str, Any], key: str) -> dict[str, Any]:
+    """The values that differ from the defaults. Options that are tables have editors of their own."""
+    chosen: dict[str, Any] = {}
+    schemas = {
+        name: schema for name, schema in options.schemas().items() if schema["type"] != "object" and name != "grouping"
+    }
+    grid = st.grid(4, vertical_alignment="bottom")
+    for name, schema in sorted(schemas.items(), key=lambda item: item[1]["type"] == "boolean"):
+        value, label = start.get(name, schema["default"]), schema["title"]
+        shared: dict[str, Any] = {"help": schema["description"], "key": f"{key} {name}"}
+        if schema["type"] == "boolean":
+            value = grid.toggle(label, value, **shared)
+        elif "enum" in schema:
+            choices = [None] * (schema["default"] is None) + schema["enum"]
+            value = grid.selectbox(
+                label, choices, choices.index(value), format_func=lambda word: _WORDS.get(word, word), **shared
+            )
+        else:
+            number = int if schema["type"] == "integer" else float
+            limits: list[Any] = [number(schema[end]) if end in schema else None for end in ("minimum", "maximum")]
+            value = grid.number_input(label, *limits, value=value, placeholder="Default", **shared)
+        if value != schema["default"] and value is not None:
+            chosen[name] = value
+    return chosen

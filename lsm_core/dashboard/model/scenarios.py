@@ -1,0 +1,75 @@
+"""The list of a study's scenarios."""
+
+from __future__ import annotations
+
+import streamlit as st
+
+from lsm_core.dashboard.model.form import copy_into_form
+from lsm_core.dashboard.widgets.jobs import run_and_follow, run_job
+from lsm_core.dashboard.widgets.results import auc_text
+from lsm_core.dashboard.widgets.text import error_text, plain
+from lsm_core.methods.registry import find_method
+from lsm_core.schema import ScenarioSpec
+from lsm_core.study import Result, Study
+from lsm_core.study_setup.scenarios import delete_scenario, rename_scenario
+
+
+def scenario_list(study: Study) -> None:
+    done = study.results()
+    listed = {name: spec for name, spec in study.scenario_specs.items() if name in study.spec.scenarios or name in done}
+    if listed:
+        st.subheader("Scenarios", anchor=False)
+    for name, spec in reversed(listed.items()):
+        with st.container(border=True, horizontal=True, vertical_alignment="center", key=f"scenario-{name}"):
+            _scenario_row(study, name, spec, done.get(name))
+
+
+def _scenario_row(study: Study, name: str, spec: ScenarioSpec, result: Result | None) -> None:
+    job, method = run_job(study, name), find_method(spec.method)
+    used = result.summary.factors if spec.factors and result and result.is_current else spec.factors or ()
+    factors = "; ".join(study.title(each) if each in study.factors else f"{each} (removed)" for each in used)
+    settings = f"{method.title if method else spec.method}: {factors or 'all factors'}"
+    st.markdown(f"**{plain(spec.title or name)}**  \n:gray[:small[{plain(settings)}]]", width="stretch")
+    if job and job.is_active:
+        st.badge("Running", color="blue")
+    elif result is None or not result.is_current:
+        st.badge(
+            "Out of date" if result else "Failed" if job and job.fault else "Not run",
+            color="orange",
+            help=error_text(job.fault) if job and job.fault else None,
+        )
+        if st.button("Run again" if result else "Run now", key=f"run {name}"):
+            run_and_follow(study, name)
+    else:
+        st.badge(auc_text(result), color="gray")
+        if st.button("See map", key=f"see {name}"):
+            st.session_state["scenario"] = name
+            st.switch_page("pages/map.py")
+    action = st.menu_button("More", ["Duplicate", "Rename", "Delete"], key=f"more {name}")
+    if action == "Duplicate":
+        copy_into_form(spec)
+        st.toast("Its settings are now in the form above. Change them, and press Run.")
+        st.rerun()
+    elif action == "Rename":
+        _rename(study, name, spec.title or name)
+    elif action == "Delete":
+        _delete(study, name, spec.title or name)
+
+
+@st.dialog("Rename the scenario")
+def _rename(study: Study, name: str, title: str) -> None:
+    with st.form("rename", border=False):
+        new = st.text_input("New name", title, max_chars=100)
+        if st.form_submit_button("Save", type="primary"):
+            rename_scenario(study, name, new)
+            st.rerun()
+
+
+@st.dialog("Delete the scenario?")
+def _delete(study: Study, name: str, title: str) -> None:
+    st.write(f"**{plain(title)}** and its map will be deleted. Your data files stay.")
+    if st.button("Delete it", type="primary"):
+        if job := run_job(study, name):
+            job.stop.set()
+        delete_scenario(study, name)
+        st.rerun()

@@ -1,0 +1,1 @@
+"""The Start page: studies are opened, made and deleted here."""

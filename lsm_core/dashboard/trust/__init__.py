@@ -1,0 +1,1 @@
+"""The Trust page: other validation schemes, uncertainty, and the user's own places."""

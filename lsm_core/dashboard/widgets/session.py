@@ -1,0 +1,82 @@
+"""Which study this browser tab has open. All other state is the study on disk."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NoReturn
+
+import streamlit as st
+
+from lsm_core.dashboard.widgets.text import plain, show_error
+from lsm_core.errors import InputError
+from lsm_core.server.access import workspace_for
+from lsm_core.server.jobs import unexpected
+from lsm_core.storage.workspace import Workspace
+from lsm_core.study import Study
+
+
+def workspace() -> Workspace:
+    return workspace_for(st.context.cookies)
+
+
+def open_file() -> Path | None:
+    """The tab's own study; in a new tab, the one in its address; else the last one opened."""
+    studies = workspace().studies()
+    wanted = (
+        st.session_state.get("study"),
+        st.query_params.get("study"),
+        *(map(workspace().study_key, workspace().recent())),
+    )
+    key = next((key for key in wanted if key in studies), None)
+    if key is None:
+        return None
+    st.session_state["study"] = key
+    if st.query_params.get("study") != key:
+        st.query_params["study"] = key
+    return studies[key]
+
+
+def switch_to(file: Path, page: str) -> NoReturn:
+    workspace().remember(file)
+    # What was chosen in one study means nothing in another.
+    for key in list(st.session_state):
+        del st.session_state[key]
+    st.session_state["study"] = workspace().study_key(file)
+    st.switch_page(f"pages/{page}.py")
+
+
+def page_study(title: str) -> Study:
+    """Head the page, and return its study. With none open, say what to do and stop."""
+    file = open_file()
+    if file is None:
+        st.header(title)
+        next_step("No study is open. Open the example, or make a study of your own.", "start", "Go to Start")
+    study = Study(file, workspace())
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.header(title, width="content", anchor=False)
+        st.markdown(f":gray[{plain(study.name)}]", width="content")
+        if study.spec.synthetic:
+            st.badge("Synthetic data", color="violet", help="Made up by a script. It is no real place.")
+    return study
+
+
+def require_data(study: Study) -> None:
+    if not (study.spec.factors and study.has_inventory):
+        next_step("This page needs at least one factor and a file of landslides. Add them first.", "data", "Go to Data")
+
+
+def next_step(message: str, page: str, label: str) -> NoReturn:
+    st.info(message, icon=":material/arrow_forward:")
+    go_button(page, label)
+    st.stop()
+
+
+def go_button(page: str, label: str) -> None:
+    if st.button(label, type="primary"):
+        st.switch_page(f"pages/{page}.py")
+
+
+def show_script_error(error: Exception) -> bool:
+    """Streamlit has logged the traceback, and none reaches the page."""
+    show_error(error if isinstance(error, InputError | OSError) else unexpected(error))
+    return True

@@ -1,0 +1,210 @@
+"""Several results of one study, compared on the samples that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from lsm_core.errors import CoverageError, InputError, nearest_hint
+from lsm_core.evaluation.comparison import on_shared_cells, paired_difference
+from lsm_core.evaluation.confusion import Confusion
+from lsm_core.evaluation.held_out import HeldOut
+from lsm_core.factors.grid import Window
+from lsm_core.factors.layers import Layer, Recipe, cached_layer
+from lsm_core.figures.curves import roc_figure
+from lsm_core.figures.judging_charts import fold_figure, two_histograms
+from lsm_core.mapping.geotiff import read_window
+from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.progress import SILENT
+from lsm_core.schema import ZONE_NAMES
+from lsm_core.storage.cache import key_of
+from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
+from lsm_core.study.result import Result
+
+# The baseline's name. It holds a space, so no scenario has it.
+SLOPE = "slope alone"
+
+
+class Comparison:
+    """Validated results that share their data and folds, so that their differences are paired.
+
+    Parameters
+    ----------
+    results : list of Result
+        Methods below take a result itself, or its name in the table's `scenario` column.
+
+    Examples
+    --------
+    >>> comparison = lsm_core.Comparison([result, study.run(method="fr", factors=["aspect"])])
+    >>> comparison.table()[["scenario", "verdict"]].values.tolist()
+    [['fr-ann', 'reference'], ['fr', 'worse'], ['slope alone', 'worse']]
+    """
+
+    def __init__(self, results: Iterable[Result]) -> None:
+        given = list(results)
+        if not given:
+            raise InputError("There is nothing to compare. Give at least one result.")
+        if not any(all(one.study.matches(each.scenario, each.details.fingerprint) for each in given) for one in given):
+            raise InputError("These results are not all from the same data and folds. Run them again in one study.")
+        names = _numbered([result.name for result in given], "{}-{}")
+        self.results = dict(zip(names, given, strict=True))
+        titles = _numbered(["Slope alone", *(result.title for result in given)], "{} ({})")
+        self.titles = dict(zip(names, titles[1:], strict=True)) | ({SLOPE: titles[0]} if given[0].slope_alone else {})
+
+    @cached_property
+    def scores(self) -> dict[str, HeldOut]:
+        """The held-out scores of each, on the samples that all have."""
+        results = list(self.results.values())
+        shared = on_shared_cells([*(result.validated() for result in results), *filter(None, [results[0].slope_alone])])
+        if not len(shared[0].landslides):
+            raise CoverageError("These scenarios map no common ground, so they cannot be compared. Choose fewer.")
+        return dict(zip(self.titles, shared, strict=True))
+
+    @property
+    def landslides(self) -> int:
+        """How many all of them are tested on."""
+        return round(float(next(iter(self.scores.values())).landslides.weights.sum()))
+
+    def __repr__(self) -> str:
+        table = self.table().set_index("title").rename_axis(None)[["auc", "difference", "margin", "verdict"]]
+        return f"Comparison on {self.landslides:,} held-out landslides\n{table.round(3)}"
+
+    def _name(self, result: Result | str) -> str:
+        for name in self.titles:
+            if result in (name, self.results.get(name)):
+                return name
+        raise InputError(f"{result!r} is not among those compared. {nearest_hint(result, self.titles)}")
+
+    def table(self, reference: Result | str | None = None) -> pd.DataFrame:
+        """A row for each result, and a last one for slope alone if the study has a slope.
+
+        Parameters
+        ----------
+        reference : Result or str, optional
+            What the others are compared with, such as "slope alone". Default: the first.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `auc` has the 95% interval `auc_low` to `auc_high`. `difference` is the AUC minus the reference's, give or
+            take `margin`. `verdict` is "better", "worse", "cannot be told apart" or "reference".
+        """
+        base, rows = next(iter(self.titles)) if reference is None else self._name(reference), []
+        for name, scores in self.scores.items():
+            result, difference = self.results.get(name), paired_difference(scores, self.scores[base])
+            low, high = scores.interval()
+            rows.append({
+                "scenario": name,
+                "title": self.titles[name],
+                "method": _method_title(result) if result else "",
+                "factors": "; ".join(result.factor_titles.values()) if result else "Slope",
+                "auc": scores.roc.auc,
+                "auc_low": low,
+                "auc_high": high,
+                "auc_sloping": result.summary.auc_sloping if result else None,
+                "difference": difference.value,
+                "margin": difference.margin,
+                "verdict": "reference" if name == base else difference.verdict,
+            })  # fmt: skip
+        differs = any(result.summary.differs_on_slopes for result in self.results.values())
+        return pd.DataFrame(rows).drop(columns=[] if differs else ["auc_sloping"])
+
+    def roc_figure(self) -> go.Figure:
+        """All ROC curves, as a plotly figure."""
+        curves = {self.titles[name]: self.scores[name].roc for name in self.results}
+        return roc_figure(curves, self.scores[SLOPE].roc if SLOPE in self.scores else None, 470)
+
+    def fold_figure(self) -> go.Figure:
+        """Each result's AUC in each spatial fold, as a plotly figure."""
+        return fold_figure({self.titles[name]: self.scores[name].fold_aucs() for name in self.results})
+
+    @property
+    def has_stable_points(self) -> bool:
+        return all(len(scores.stable) for scores in self.scores.values())
+
+    def thresholds(self, threshold: float = 0.7, stable: bool = False) -> pd.DataFrame:
+        """Each result's confusion matrix, kappa, accuracy and F1. Both classes are scaled to weigh the same.
+
+        Parameters
+        ----------
+        threshold : float
+            A held-out sample with this susceptibility (0 to 1) or more is predicted to be a landslide.
+        stable : bool
+            Test against the study's stable points, and not against the background.
+
+        Examples
+        --------
+        >>> float(lsm_core.Comparison([result]).thresholds(0).sensitivity[0])
+        1.0
+        """
+        rows = []
+        for name in self.results:
+            scores = self.scores[name]
+            others, weights = self._others(scores, stable)
+            flagged = scores.landslide_shares >= threshold, others >= threshold
+            matrix = Confusion.of(*flagged, scores.landslides.weights, weights)
+            rows.append({"scenario": name, "title": self.titles[name], **asdict(matrix), **matrix.measures()})
+        return pd.DataFrame(rows)
+
+    def threshold_figure(self, result: Result | str, threshold: float = 0.7, stable: bool = False) -> go.Figure:
+        """Histograms of one result's held-out susceptibility, with the threshold, as a plotly figure."""
+        scores, label = self.scores[self._name(result)], "Stable points" if stable else "Background"
+        others = self._others(scores, stable)[0]
+        axis = "Susceptibility within the held-out fold"
+        figure = two_histograms(scores.landslide_shares, scores.landslides.weights, others, label, axis, (0, 1))
+        return figure.add_vline(threshold, line={"dash": "dash", "color": "gray"}).update_xaxes(tickformat=".0%")
+
+    def _others(self, scores: HeldOut, stable: bool) -> tuple[Array, Array | None]:
+        if stable and not self.has_stable_points:
+            raise InputError("The study has no stable points. Add some, or test against the background.")
+        return (scores.shares(scores.stable), None) if stable else (scores.background_shares, scores.background_weights)
+
+    def difference_map(self, first: Result | str, second: Result | str) -> Layer:
+        """The second result's susceptibility minus the first's, from -1 to 1.
+
+        Examples
+        --------
+        >>> lsm_core.Comparison([result]).difference_map(result, result).mean()
+        0.0
+        """
+        one, other = (self.results[self._name(result)] for result in (first, second))
+
+        def block(window: Window) -> Array:
+            before, after = (read_window(result.folder / SUSCEPTIBILITY, window) for result in (one, other))
+            return np.asarray(after - before)
+
+        key = key_of("difference", one.folder, other.folder)
+        return cached_layer(one.study.library.cache, key, one.grid, lambda: Recipe(block), SILENT)
+
+    def zone_changes(self, first: Result | str, second: Result | str) -> pd.DataFrame:
+        """km² in each zone of the first result (rows) and of the second (columns), where both are mapped.
+
+        Examples
+        --------
+        >>> float(lsm_core.Comparison([result]).zone_changes(result, result).loc["Low", "High"])
+        0.0
+        """
+        pair, codes = [self.results[self._name(result)] for result in (first, second)], len(ZONE_NAMES) + 1
+        cells = np.zeros(codes**2)
+        for window in pair[0].grid.blocks():
+            before, after = (np.nan_to_num(read_window(each.folder / ZONES, window)).astype(int) for each in pair)
+            cells += np.bincount((codes * before + after).ravel(), minlength=codes**2)
+        return pd.DataFrame(cells.reshape(codes, codes)[1:, 1:] * pair[0].grid.cell_km2, ZONE_NAMES, ZONE_NAMES)
+
+
+def _method_title(result: Result) -> str:
+    return result.method_title + ", before the swap of layers" * bool(result.summary.map_with)
+
+
+def _numbered(texts: list[str], pattern: str) -> list[str]:
+    """Each repeat gets a number, so that all differ."""
+    found: list[str] = []
+    for text in texts:
+        choices = (text, *(pattern.format(text, number) for number in range(2, 2 * len(texts) + 2)))
+        found.append(next(each for each in choices if each not in found and (each == text or each not in texts)))
+    return found

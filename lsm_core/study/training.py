@@ -1,0 +1,175 @@
+"""Gathers a scenario's layers and samples, and fits it: for the map, and again for each fold."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+from lsm_core import remedies
+from lsm_core.errors import UnusableDataError
+from lsm_core.evaluation.cross_validation import Split, cross_validate
+from lsm_core.evaluation.held_out import HeldOut
+from lsm_core.evaluation.search import Searched, search_subsets
+from lsm_core.factors.stack import Stack
+from lsm_core.factors.substitution import codes_agree, substitute
+from lsm_core.mapping.predictor import Predictor
+from lsm_core.mapping.zones import EQUAL_AREAS, breaks_at, breaks_holding
+from lsm_core.methods.base import Method, Model
+from lsm_core.notices import Notice, distinct
+from lsm_core.runtime.arrays import Array
+from lsm_core.runtime.progress import SILENT, Progress
+from lsm_core.sampling.samples import Drawn, Samples, constant_factors, draw_samples
+from lsm_core.study.captions import map_caption
+from lsm_core.study.inputs import StudyInputs
+from lsm_core.study.records import LearnedFrom
+from lsm_core.study.scenario import Scenario
+
+_REMEMBERED_SUBSETS = 64
+
+
+@dataclass(frozen=True)
+class Trainer:
+    """A scenario with its layers and samples, ready to be fitted on any part of them."""
+
+    study: StudyInputs
+    scenario: Scenario
+    stack: Stack
+    drawn: Drawn
+    notices: list[Notice]
+    _methods: dict[tuple[str, ...], Method[Any]] = field(default_factory=dict)
+
+    @property
+    def samples(self) -> Samples:
+        return self.drawn.samples
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(factor.name for factor in self.stack.factors)
+
+    @property
+    def learned_from(self) -> LearnedFrom:
+        return self.study.inventory.cells if self.study.landslides.has_outlines else "points"
+
+    @property
+    def remark(self) -> str:
+        """What each file of a map says of itself."""
+        method = self.scenario.method.title + ", as published" * bool(self.scenario.as_published)
+        return f"{'Synthetic data. ' * self.study.spec.synthetic}{method}. {map_caption(self.learned_from)}"
+
+    @cached_property
+    def split(self) -> Split:
+        return Split.spatial(self.study.spatial_folds, self.samples)
+
+    def method(self, names: Sequence[str]) -> Method[Any]:
+        """The method, readied for some of the factors."""
+        method = self._methods.get(tuple(names))
+        if method is None:
+            method = self.scenario.method(self.scenario.options, self.drawn.area.only(names), self.scenario.spec.seed)
+            if len(self._methods) >= _REMEMBERED_SUBSETS:
+                self._methods.clear()
+            self._methods[tuple(names)] = method
+        return method
+
+    def search(self, samples: Samples, progress: Progress = SILENT) -> Searched:
+        assert self.scenario.spec.search
+        return search_subsets(self.method, samples, self.study.spatial_folds, self.scenario.spec.search, progress)
+
+    def fit(self, samples: Samples) -> Predictor:
+        """All that sees the landslides happens here: the search for factors, the model and its scale.
+
+        Zones that hold shares of held-out landslides need the other folds, so `final` cuts those.
+        """
+        names = self._chosen(samples)
+        return self._zoned(self.method(names).fit(samples.only(names)), samples)
+
+    def validate(self, progress: Progress = SILENT) -> HeldOut:
+        return cross_validate(self.fit, self.samples, self.split, progress)
+
+    def final(
+        self, breaks: Callable[[Predictor], Array], progress: Progress = SILENT
+    ) -> tuple[Predictor, tuple[str, ...]]:
+        """The fit that draws the map, with the zone `breaks` found for it, and the factors that it uses."""
+        names = self._chosen(self.samples, progress)
+        predictor = self._zoned(self.method(names).fit_finally(self.samples.only(names)), self.samples)
+        found = breaks(predictor)
+        return Predictor(self.method(names).for_map(predictor.model, found), predictor.scale, found), names
+
+    def zone_breaks(self, predictor: Predictor, held_out: HeldOut | None) -> Array:
+        """By the scenario's rule. With too few landslides to hold any out, the default typed breaks stand in."""
+        if self.scenario.zones != "landslides":
+            return predictor.breaks
+        spec, background = self.scenario.spec, predictor.model.score(self.samples.background.table)
+        if held_out is None:
+            return breaks_at(spec.zone_breaks, predictor.scale, background)
+        area = (
+            background if self.drawn.area is self.samples.background.table else predictor.model.score(self.drawn.area)
+        )
+        unseen = held_out.landslides
+        return breaks_holding(spec.zone_shares, unseen.susceptibility, unseen.weights, background, area)
+
+    def validate_for_zones(self, progress: Progress = SILENT) -> HeldOut | None:
+        """For a run that reports no accuracy. None if its zones need no validation, or none can be made."""
+        with contextlib.suppress(UnusableDataError):
+            if self.scenario.zones == "landslides":
+                return self.validate(progress)
+        return None
+
+    def _chosen(self, samples: Samples, progress: Progress = SILENT) -> tuple[str, ...]:
+        return self.search(samples, progress).recommended if self.scenario.spec.search else self.names
+
+    def _zoned(self, model: Model, samples: Samples) -> Predictor:
+        predictor = Predictor.of(model, samples)
+        cuts = {"quantile": EQUAL_AREAS, "breaks": self.scenario.spec.zone_breaks}.get(self.scenario.zones)
+        if not cuts:
+            return predictor
+        return replace(
+            predictor, breaks=breaks_at(cuts, predictor.scale, predictor.model.score(samples.background.table))
+        )
+
+    def map_stack(self, names: Sequence[str]) -> Stack:
+        """The layers to map, each under the name that the model knows it by."""
+        library, swaps = self.study.library, self.scenario.spec.map_with
+        fitted = self.stack if names == self.names else self.study.corrections.clipped(library.stack(names))
+        if not swaps:
+            return fitted
+        stack = library.swapped(swaps).stack(names)
+        # On the same ground, the cells themselves show whether two files use the same codes.
+        same = [name for name in names if codes_agree(fitted, stack, name, self.drawn.area_cells)]
+        return substitute(stack, fitted.factors, library.cache, same).stack
+
+
+def prepare(study: StudyInputs, scenario: Scenario, progress: Progress = SILENT) -> Trainer:
+    study.grid  # noqa: B018  A study with no factors is told so first.
+    library, corrections, seed = study.library, study.corrections, study.spec.validation.seed
+    progress.part(0, 0, "Reading the landslides")
+    landslides = study.landslides
+    stack = library.stack(scenario.factors, progress.part(0.05, 0.8))
+    progress.part(0.8, 0.9, "Checking the inventory")
+    leaks, notices = corrections.leak_notices(scenario.factors), corrections.notices(scenario.factors)
+    if not (names := [name for name in scenario.factors if name not in leaks]):
+        causes = " ".join(notice.statement for notice in leaks.values())
+        raise UnusableDataError(
+            f"{causes} No factor is left. Add others, such as an elevation model.", remedies.INDEPENDENT
+        )
+    stack = corrections.clipped(library.stack(names) if leaks else stack)
+    progress.part(0.9, 1, "Drawing background samples")
+    drawn = draw_samples(stack, landslides, corrections.effort, seed)
+    if constant := constant_factors(drawn):
+        # Nobody asked for each factor of `terrain_from` by name, so a useless one of those is just dropped.
+        asked = [name for name in constant if name in study.spec.factors or len(constant) == len(names)]
+        clipped = [factor.name for factor in stack.factors if factor.bounds and len(constant) < len(names)]
+        asked = [name for name in asked if name not in clipped]
+        if asked:
+            raise UnusableDataError(
+                f'{library.tasks(asked[0])[0].name}: the factor "{asked[0]}" is constant: it is {constant[asked[0]]:g} '
+                "all over the mapped area, so it cannot tell one place from another. Leave it out of the scenario.",
+                remedies.CHECK_NODATA,
+            )
+        notices.append(Notice.of("constant_factors", factors=", ".join(map(library.title, constant))))
+        stack = corrections.clipped(library.stack([name for name in names if name not in constant]))
+        drawn = draw_samples(stack, landslides, corrections.effort, seed)
+    notices += library.notices((*stack.layers, *stack.masks, *corrections.surveyed))
+    return Trainer(study, scenario, stack, drawn, distinct([*notices, *landslides.notices, *drawn.notices]))

@@ -1,0 +1,129 @@
+"""Tries every part of a study, and collects what is wrong with each instead of stopping at the first."""
+
+from __future__ import annotations
+
+import contextlib
+from dataclasses import dataclass, field
+
+from lsm_core.errors import AmbiguousFileError, InputError
+from lsm_core.factors.classes import value_text
+from lsm_core.factors.layers import Layer
+from lsm_core.factors.sea import sea_notice
+from lsm_core.factors.table import Factor
+from lsm_core.figures.pictures import thumbnail
+from lsm_core.figures.styles import factor_style
+from lsm_core.notices import Notice, distinct
+from lsm_core.readers.crs import crs_label
+from lsm_core.runtime.progress import SILENT, Progress
+from lsm_core.sampling.effort import SearchEffort
+from lsm_core.sampling.samples import coverage_losses
+from lsm_core.storage.cache import key_of
+from lsm_core.study import Study
+from lsm_core.study_setup.inspection import summary
+from lsm_core.study_setup.items import Item, study_paths
+from lsm_core.study_setup.roles import ROLE_TITLES, use_of
+
+
+@dataclass(frozen=True)
+class FactorCard:
+    """A small PNG of a factor, with its title and its range of values."""
+
+    title: str
+    picture: bytes
+    values: str
+
+
+@dataclass
+class Review:
+    """`ready` has the factors that can be read, and `faults` the others. `account` says how many landslides are used.
+
+    `left_out` were made from the inventory. `doubts` are by factor too: the user has said, or should say, what it is.
+    """
+
+    grid_fault: InputError | None = None
+    inventory_fault: InputError | None = None
+    faults: dict[str, InputError] = field(default_factory=dict)
+    ready: dict[str, FactorCard] = field(default_factory=dict)
+    account: str = ""
+    crs: str = ""
+    notices: list[Notice] = field(default_factory=list)
+    left_out: dict[str, Notice] = field(default_factory=dict)
+    doubts: dict[str, Notice] = field(default_factory=dict)
+    sea: list[Notice] = field(default_factory=list)
+    effort: SearchEffort | None = None
+
+
+def data_key(study: Study) -> str:
+    """Changes with anything that a review depends on."""
+    digests = []
+    for path in study_paths(study.spec):
+        with contextlib.suppress(InputError):
+            digests.append(study.library.sources.find(path).digest)
+    return key_of(study.spec.model_dump(exclude={"scenarios", "name"}), digests)
+
+
+def review(study: Study, progress: Progress = SILENT) -> Review:
+    library, found = study.library, Review()
+    try:
+        found.notices += library.plan.notices
+    except InputError as error:
+        return Review(grid_fault=error)
+    for index, name in enumerate(library.specs):
+        try:
+            layers = library.layers(
+                name, progress.step(index, len(library.specs) + 1, f"Preparing {library.title(name)}")
+            )
+            found.notices += [notice for layer in layers for notice in layer.notices]
+            found.ready[name] = _card(library.factor(name), layers)
+        except InputError as error:
+            found.faults[name] = error
+    progress.step(len(library.specs), len(library.specs) + 1, "Checking the landslides")
+    found.sea, found.crs = list(map(sea_notice, library.land)), crs_label(study.crs)
+    try:
+        landslides = study.landslides
+        found.account = landslides.account()
+        found.notices += landslides.notices
+        corrections = study.corrections
+        found.left_out, found.doubts = corrections.leak_notices(found.ready), corrections.doubt_notices(found.ready)
+        found.effort = corrections.effort
+        if usable := [name for name in found.ready if name not in found.left_out]:
+            found.notices += coverage_losses(library.stack(usable), landslides, study.spec.validation.seed)
+    except InputError as error:
+        found.inventory_fault = error
+    found.notices = distinct(found.notices)
+    return found
+
+
+def _card(factor: Factor, layers: list[Layer]) -> FactorCard:
+    if factor.kind == "categorical":
+        values = f"{len(factor.categories)} classes"
+    elif factor.kind == "circular":
+        values = "Direction"
+    else:
+        values = "Interval, " * (factor.kind == "interval") + value_text(
+            factor, [layers[0].percentile(0), layers[-1].percentile(100)]
+        )
+    return FactorCard(factor.label, thumbnail(layers[-1], factor_style(factor, layers[-1])), values)
+
+
+def elevation_of(study: Study) -> str | None:
+    """The factor that terrain is derived from, even if the grid cannot be made."""
+    try:
+        return study.library.plan.elevation
+    except InputError:
+        return study.spec.terrain_from
+
+
+def draft_report(study: Study, items: list[Item]) -> str:
+    """What each file was taken for, and what the user has yet to settle."""
+    elevation = elevation_of(study)
+    lines: list[object] = []
+    for item in items:
+        role = ROLE_TITLES[use_of(item, study.spec, elevation).role]
+        lines.append(f"Not read: {item.fault}" if item.fault else f"{item.label}: {role} ({summary(item.facts)})")
+    try:
+        lines += [*study.library.plan.notices, study.landslides.account(), *study.landslides.notices]
+        lines += study.corrections.notices(study.corrections.readable(study.spec.factors))
+    except InputError as error:
+        lines.append(f"{'Question' if isinstance(error, AmbiguousFileError) else 'To correct'}: {error}")
+    return "\n".join(map(str, lines))

@@ -1,0 +1,114 @@
+"""Adds, renames and deletes the scenarios of a study file."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from lsm_core.errors import InputError
+from lsm_core.schema import ScenarioSpec, is_scenario_name
+from lsm_core.storage.study_file import Document, spec_of, table_of
+from lsm_core.storage.workspace import folder_name
+from lsm_core.study import Study
+from lsm_core.study_setup.roles import update
+
+
+def _settings(spec: ScenarioSpec) -> dict[str, object]:
+    return spec.model_dump(exclude={"title", "factors"}) | {"factors": sorted(spec.factors or ())}
+
+
+def find_scenario(study: Study, spec: ScenarioSpec) -> str | None:
+    same = (
+        name
+        for name, other in study.spec.scenarios.items()
+        if _settings(other) == _settings(spec) and spec.title in (None, other.title)
+    )
+    return next(same, None)
+
+
+def add_scenario(study: Study, spec: ScenarioSpec, suggested_title: str) -> str:
+    """Returns the scenario's name. Settings that a scenario already has, with no new title, make no second one."""
+    study.checked_scenario("new", spec)
+    if existing := find_scenario(study, spec):
+        return existing
+    with study.editing() as document:
+        scenarios = document.setdefault("scenarios", {})
+        if not scenarios and study.result("default"):  # It exists only by default, and would be lost from view.
+            scenarios["default"] = {"method": ScenarioSpec().method}
+        titles = {table.get("title", name) for name, table in scenarios.items()}
+        wanted = spec.title or suggested_title
+        title = next(
+            title for title in (wanted, *(f"{wanted} ({number})" for number in range(2, 10_000))) if title not in titles
+        )
+        stem = folder_name(title) if is_scenario_name(folder_name(title)) else "scenario"
+        taken = {name.lower() for name in scenarios}
+        name = next(name for name in (stem, *(f"{stem}-{number}" for number in range(2, 10_000))) if name not in taken)
+        scenarios[name] = {"title": title, "method": spec.method} | spec.model_copy(update={"title": None}).plain()
+    return name
+
+
+def _table(document: Document, name: str) -> dict[str, Any]:
+    if name == "default" and not document.get("scenarios"):
+        document["scenarios"] = {name: {}}
+    return table_of(document, "scenarios", name)
+
+
+def rename_scenario(study: Study, name: str, title: str) -> None:
+    """Only the title changes, so results and scripts keep finding the scenario."""
+    if not title.strip():
+        raise InputError("A scenario needs a name. Type one.")
+    with study.editing() as document:
+        _table(document, name)["title"] = title.strip()
+
+
+def delete_scenario(study: Study, name: str) -> None:
+    with study.editing() as document:
+        document.get("scenarios", {}).pop(name, None)
+    study.store.delete(name)
+    study.workspace.release_room()
+
+
+def ladder_sizes(count: int) -> list[int]:
+    """Tang et al. keep 8, 6, 5 and 4 of eight factors. Other numbers of factors keep the same shares."""
+    return sorted({max(1, int(count * eighths / 8 + 0.5)) for eighths in (8, 6, 5, 4)}, reverse=True)
+
+
+def add_ladder(study: Study, base: ScenarioSpec) -> list[str]:
+    """FR+ANN on fewer and fewer of the base's factors, each weighted and not. Returns the scenarios' names."""
+    count = len(base.factors or study.library.specs)
+    shared = {key: value for key, value in base.options.items() if key not in ("keep", "weighted")}
+    form = " as published" * bool(shared.get("as_published"))
+    return [
+        add_scenario(
+            study,
+            base.model_copy(
+                update={
+                    "title": None,
+                    "options": shared
+                    | ({"keep": size} if size < count else {})
+                    | ({} if weighted else {"weighted": False}),
+                }
+            ),
+            f"Top {size} of {count}, {'weighted' if weighted else 'unweighted'}{form}",
+        )
+        for size in ladder_sizes(count)
+        for weighted in (True, False)
+    ]
+
+
+def choose_zone(study: Study, name: str, grouping: str, group: int, zone: int | None, reason: str) -> None:
+    """Set one group's zone by hand, or with no `zone` give it back to the model."""
+    if zone and not reason.strip():
+        raise InputError("Give a reason. It is saved with the scenario, and shown with its map.")
+    with study.editing() as document:
+        scenario = _table(document, name)
+        options = study.checked_scenario(name, spec_of(document, study.file).scenarios[name]).options.plain()
+        choices = {key: choice for key, choice in options.pop("choices", {}).items() if key != str(group)}
+        choices |= {str(group): {"zone": zone, "reason": reason.strip()}} if zone else {}
+        options.pop("grouping", None)
+        scenario["options"] = options | ({"grouping": grouping, "choices": choices} if choices else {})
+
+
+def clear_zones(study: Study, name: str) -> None:
+    """Give every group's zone back to the model."""
+    with study.editing() as document:
+        update(_table(document, name).get("options", {}), {"choices": None, "grouping": None})
