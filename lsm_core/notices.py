@@ -130,7 +130,7 @@ _WARNINGS = {
     "leak_same_file": _LEFT_OUT + "it is read from the inventory's own file." + _LEAK,
     "leak_our_map": _LEFT_OUT + "it is a map that LSM Workbench made from landslides." + _LEAK,
     "leak_copy": _LEFT_OUT + "it has values that occur only at the landslides, as a copy of the inventory has." + _LEAK,
-    "leak_nearness": _LEFT_OUT + "it picks out each known landslide, as a distance to them does." + _LEAK,
+    "leak_nearness": _LEFT_OUT + "it picks out each known landslide, as their distance or density does." + _LEAK,
     "leak_density": _LEFT_OUT + "it follows the density of the known landslides too closely." + _LEAK,
     "leak_fitted_map": _LEFT_OUT + "it peaks on the known landslides, as an earlier map made from them does." + _LEAK,
     "kept_leak": (

@@ -36,10 +36,12 @@ def test_the_examples_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "study.toml").write_text(blocks("study-file.md", "toml")[0])
     names = {}
-    for code in blocks("study-file.md", "python") + blocks("clustering.md", "python"):
+    for code in blocks("study-file.md", "python") + blocks("python.md", "python") + blocks("clustering.md", "python"):
         exec(code, names)
     assert names["result"].auc > 0.7
     assert (tmp_path / "three_factors/zones.tif").is_file()
+    assert names["first"].auc > names["second"].auc + 0.03
+    assert (names["from_memory"].factor("twi") == names["study"].factor("twi")).all()
     assert set(names["labels"]) == {0, 1}
 
 
@@ -48,3 +50,11 @@ def test_links_lead_somewhere():
         (page, link) for page in PAGES for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8"))
     ]
     assert [link for page, link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_architecture_page_names_every_package_and_only_files_that_exist():
+    text, package = (ROOT / "docs/architecture.md").read_text(encoding="utf-8"), ROOT / "lsm_core"
+    assert [folder.name for folder in package.glob("[a-z]*/") if f"`{folder.name}`" not in text] == []
+    places = (ROOT, package, package / "dashboard")
+    files = re.findall(r"`([\w/]+\.py|\w+/)`", text)
+    assert [file for file in files if not any((place / file).exists() for place in places)] == []

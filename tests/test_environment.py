@@ -89,3 +89,9 @@ def test_off_a_terminal_progress_takes_a_few_lines(site, lsm, tmp_path):
     site.ordinary().open(scenarios={"plain": {"method": "fr"}})
     lines = [line for line in lsm("run", site.folder, "--out", tmp_path / "out")[2].splitlines() if "%" in line]
     assert 1 <= len(lines) <= 6
+
+
+@pytest.mark.parametrize("command", ["run", "compare", "report", "apply", "inspect", "init", "sample"])
+def test_a_command_with_no_arguments_says_what_is_missing(lsm, command):
+    status, _, errors = lsm(command)
+    assert (status, "Missing argument" in errors) == (2, True)

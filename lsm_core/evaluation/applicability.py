@@ -27,7 +27,7 @@ class Applicability:
 
     @staticmethod
     def of(samples: Samples, split: Split, importance: Mapping[str, float]) -> Applicability:
-        """Factors are standardised and weighted by their importance. The training cells are the surveyed ground."""
+        """Factors are standardised and weighted by their importance. The training cells are background samples."""
         training, folds = samples.background.table.rows(slice(_TRAINING_CELLS)), split.folds[1][:_TRAINING_CELLS]
         weights = {name: max(value, 0.0) for name, value in importance.items()}
         if not any(weights.values()):

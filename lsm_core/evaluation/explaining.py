@@ -22,7 +22,7 @@ _CURVE_POINTS = 25
 
 
 def permutation_importance(
-    refits: dict[int, Predictor], samples: Samples, split: Split, progress: Progress
+    predictors: dict[int, Predictor], samples: Samples, split: Split, progress: Progress
 ) -> dict[str, Array]:
     """For each factor and fold: how far the held-out AUC falls when the factor takes values from other cells."""
 
@@ -32,7 +32,7 @@ def permutation_importance(
         table = Table.joined([landslides.table, background])
 
         def auc(cells: Table) -> float:
-            at_landslides, at_background = np.split(refits[fold].model.score(cells), [len(landslides)])
+            at_landslides, at_background = np.split(predictors[fold].model.score(cells), [len(landslides)])
             return float(np.average(share_below(np.sort(at_background), at_landslides), weights=landslides.weights))
 
         def shuffled(factor: Factor) -> Table:
@@ -44,7 +44,7 @@ def permutation_importance(
         whole = auc(table)
         return [whole - float(np.mean([auc(shuffled(factor)) for _ in range(_SHUFFLES)])) for factor in samples.factors]
 
-    by_fold = np.array(list(map_in_order(falls, list(refits), progress)))
+    by_fold = np.array(list(map_in_order(falls, list(predictors), progress)))
     return {factor.name: column for factor, column in zip(samples.factors, by_fold.T, strict=True)}
 
 

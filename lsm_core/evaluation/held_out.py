@@ -84,12 +84,12 @@ class HeldOut:
         return HeldOut(*(part.rows(accept(part.ids)) for part in self.parts)).with_both_classes()
 
     def with_both_classes(self) -> HeldOut:
-        """Only the folds that have both landslides and ground."""
+        """Only the folds that have both landslides and background."""
         folds = np.intersect1d(self.landslides.folds, self.background.folds)
         return HeldOut(*(part.rows(np.isin(part.folds, folds)) for part in self.parts))
 
     def shares(self, part: Scored) -> Array:
-        """Each score as the share of its own fold's ground that scores lower, which puts all folds on one scale."""
+        """Each score as the share of its fold's background that scores lower, which puts all folds on one scale."""
         shares = np.empty(len(part))
         for fold in np.unique(part.folds):
             rows = np.flatnonzero(part.folds == fold)
@@ -108,7 +108,7 @@ class HeldOut:
 
     @cached_property
     def background_weights(self) -> Array:
-        """Each fold's ground weighs as much as its landslides, so that a large, quiet fold cannot flatter the curve."""
+        """A fold's background weighs as much as its landslides, so a large, quiet fold cannot lift the curve."""
         folds = self.background.folds
         landslides = np.bincount(self.landslides.folds, self.landslides.weights, folds.max() + 1)
         return np.asarray(landslides[folds] / np.bincount(folds)[folds])
@@ -132,7 +132,7 @@ class HeldOut:
         count = max(landslides.blocks.max(), background.blocks.max()) + 1
         weights = landslides.weights / landslides.weights.sum()
         background_weights = self.background_weights / self.background_weights.sum()
-        # A cell of ground moves the AUC only through its own fold's landslides.
+        # A background sample moves the AUC only through its own fold's landslides.
         leads = np.empty(len(background))
         for fold in np.unique(background.folds):
             here, there = landslides.folds == fold, background.folds == fold

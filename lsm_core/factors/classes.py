@@ -62,7 +62,7 @@ def breaks_of(values: Array, count: int, rule: str) -> Array:
     if rule == "equal":
         return np.linspace(ordered[0], ordered[-1], count + 1)[1:-1] if ordered[0] < ordered[-1] else np.empty(0)
     edges = ordered[np.arange(1, count) * len(ordered) // count]
-    # A value that fills a class by itself, such as a distance of 0, is parted from the values above it.
+    # A value that fills a class by itself, such as a distance of 0, is separated from the values above it.
     repeated = np.append(edges[1:][np.diff(edges) == 0], edges[edges == ordered[0]])
     above = np.searchsorted(ordered, repeated, side="right")
     return np.unique(np.append(edges[edges > ordered[0]], ordered[above[above < len(ordered)]]))

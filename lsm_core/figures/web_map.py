@@ -117,7 +117,7 @@ def layer_group(
     if base:
         base_tiles(base).add_to(group)
     for order, overlay in enumerate(overlays, 2):
-        folium.TileLayer(
+        layer = folium.TileLayer(
             overlay.url,
             attr=" ",
             opacity=overlay.opacity,
@@ -127,6 +127,7 @@ def layer_group(
             z_index=order,
             class_name=overlay.side and f"swiped {overlay.side}",
         ).add_to(group)
+        layer.options["attribution"] = ""  # Folium insists on one, and Leaflet would list the blank.
     if marker:
         folium.CircleMarker(marker, radius=7, color="#0072b2", weight=3, interactive=False).add_to(group)
     return group

@@ -35,7 +35,7 @@ class Predictor:
 
     @property
     def cuts(self) -> Array:
-        """The breaks as susceptibilities, which mean the same for any model: the share of the ground below each."""
+        """The breaks as susceptibilities, which mean the same for any model: the share of the area below each."""
         return self.scale(np.nextafter(self.breaks.astype(np.float32), np.float32(-np.inf)))
 
     def susceptibility(self, table: Table) -> Array:

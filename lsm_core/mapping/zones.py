@@ -17,7 +17,7 @@ _MOST_GROWTH = 3
 
 
 def breaks_at(cuts: Sequence[float], scale: Scale, background: Array) -> Array:
-    """Zones that begin at these values of the susceptibility. `ground` has the model's scores of the background."""
+    """Zones that begin at these values of the susceptibility. `background` has the model's scores of it."""
     scores = np.unique(background)
     beyond = scores[-1] + 1e-4 * (abs(scores[-1]) + 1)
     return _rising(np.append(scores, beyond)[np.searchsorted(scale(scores), cuts)])
@@ -28,7 +28,7 @@ def breaks_holding(
 ) -> Array:
     """Zones that hold `shares` of the landslides, given the `susceptibility` that each had when it was held out.
 
-    `ground` has the model's scores of the background, and `area` those of the whole map. Cells with one score stay
+    `background` has the model's scores of it, and `area` those of the whole map. Cells with one score stay
     together, and where a cut falls among them they all go to the higher zone.
     """
     cuts = smooth_quantiles(susceptibility, weights, np.cumsum(shares[:-1]))

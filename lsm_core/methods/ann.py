@@ -16,7 +16,7 @@ _MOST_LANDSLIDES = 1000
 
 class AnnOptions(Options):
     networks: int = Field(default=10, ge=1, le=100, title="Networks")
-    """How many networks are trained, each from its own seed and its own draw of ground. Their outputs are averaged."""
+    """How many networks are trained, each with its own seed and background cells. Their outputs are averaged."""
 
 
 class Ann(Method[AnnOptions]):

@@ -32,7 +32,7 @@ class Boosting(Method[BoostingOptions]):
     name = "boosting"
     title = "Boosting"
     summary = "Adds up many small decision trees, each correcting the errors of those before it."
-    index_name = "Log odds, for equal numbers of landslides and ground"
+    index_name = "Log odds, for equal numbers of landslides and background cells"
     options_type = BoostingOptions
 
     def fit(self, samples: Samples) -> Model:

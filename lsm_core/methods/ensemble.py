@@ -19,7 +19,7 @@ from lsm_core.sampling.samples import Samples
 
 @dataclass
 class Blend(Model):
-    """`spreads` is each member's standard deviation over the ground, which gives all of them an equal say."""
+    """`spreads` is each member's standard deviation over the background, which gives all an equal say."""
 
     members: list[Model]
     spreads: list[float]

@@ -30,7 +30,7 @@ class ForestOptions(Options):
 class RandomForest(Method[ForestOptions]):
     name = "random-forest"
     title = "Random forest"
-    summary = "Averages many decision trees, each grown on a resample of the landslides and of the ground."
+    summary = "Averages many decision trees, each grown on a resample of the landslides and the background."
     index_name = "Share of the trees' votes"
     options_type = ForestOptions
 
@@ -42,7 +42,7 @@ class RandomForest(Method[ForestOptions]):
 def grow_forest(
     method: Method[Any], samples: Samples, design: Callable[[Table], Array], count: int, leaf: int, extra: bool = False
 ) -> Trees:
-    """Each batch of trees gets fresh ground, so the forest sees far more of it than one balanced draw holds."""
+    """Each batch of trees gets a fresh background, so the forest sees far more of it than one draw holds."""
     from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
 
     def grow(batch: slice) -> list[object]:

@@ -13,7 +13,7 @@ from lsm_core.errors import UnusableDataError
 from lsm_core.factors.table import Factor, Table
 from lsm_core.methods.base import Method, Model, weighted_draw
 from lsm_core.methods.network import Network, input_importance
-from lsm_core.methods.non_landslides import SafeGround, cluster_terrain, safest_background
+from lsm_core.methods.non_landslides import SafeBackground, cluster_terrain, safest_background
 from lsm_core.methods.ratings import (
     AdditiveModel,
     ClassOptions,
@@ -46,7 +46,7 @@ class FrAnnOptions(ClassOptions):
     non_landslides: Annotated[Literal["twostep", "random", "stable"], AnyCase] = Field(
         "twostep", title="Non-landslide cells"
     )
-    """From the safest TwoStep clusters, from random ground, or from your own stable points."""
+    """From the safest TwoStep clusters, from the random background, or from your own stable points."""
 
     clusters: Annotated[int, Field(ge=1, le=50)] | None = Field(default=None, title="TwoStep clusters")
     """How many clusters TwoStep makes. Default: it chooses, up to 15."""
@@ -67,7 +67,7 @@ class FrAnnModel(AdditiveModel):
 
     runs: Array
     ranking: dict[str, float]
-    safe_background: SafeGround | None
+    safe_background: SafeBackground | None
     non_landslide_cells: Array
 
     def metrics(self) -> dict[str, Any]:
@@ -97,7 +97,7 @@ class FrAnn(Method[FrAnnOptions]):
     def __init__(self, options: FrAnnOptions, area: Table, seed: int) -> None:
         super().__init__(options, area, seed)
         self.classes = options.classes_for(area, 5 if options.as_published else 8)
-        # TwoStep's result depends on the order of its cells. The mended form keeps one order, whatever the seed.
+        # TwoStep's result depends on the order of its cells. The improved form keeps one order, whatever the seed.
         order = self.random() if options.as_published else np.random.default_rng([0, 0])
         self.clusters = cluster_terrain(area, options.clusters, order) if options.non_landslides == "twostep" else None
 
@@ -136,7 +136,7 @@ class FrAnn(Method[FrAnnOptions]):
             model.notices = (Notice.of("one_cluster"),)
         return model
 
-    def _non_landslides(self, samples: Samples) -> tuple[SafeGround | None, SampleSet]:
+    def _non_landslides(self, samples: Samples) -> tuple[SafeBackground | None, SampleSet]:
         if self.options.non_landslides == "stable":
             if not len(samples.stable):
                 raise UnusableDataError(
@@ -175,7 +175,7 @@ class FrAnn(Method[FrAnnOptions]):
         table = Table.joined([landslides.table.rows(drawn[0]), others.table.rows(drawn[1])])
         inputs = np.array([one.scores_of(table) for one in rated])
         # The index multiplies each log rating by its weight. A weight learned from z-scores already holds the
-        # rating's spread, which would then count twice, so the mended form puts all inputs on one scale.
+        # rating's spread, which would then count twice, so the improved form puts all inputs on one scale.
         spreads = inputs.std(axis=1, keepdims=True) + 1e-9
         inputs = (inputs - inputs.mean(axis=1, keepdims=True)) / (
             spreads if self.options.as_published else spreads.max()

@@ -46,7 +46,7 @@ class GroupOptions(Options):
     """A group's own count blended with a smooth prior (the default), the prior alone, or its raw density."""
 
     as_published: bool = Field(default=False, title="As published")
-    """The paper's own form: all attributes count alike, and raw densities. It is noisy, so use it to compare."""
+    """The paper's own form: all attributes count the same, and raw densities. It is noisy, so use it to compare."""
 
     choices: dict[Annotated[int, Field(ge=1)], GroupChoice] = Field(default={}, title="Zones set by hand")
     """Zones that you set for single groups, such as `{ 12 = { zone = 4, reason = "old scarps" } }`. Not validated."""

@@ -22,7 +22,7 @@ class Logistic(Method[LogisticOptions]):
     name = "logistic"
     title = "Logistic regression"
     summary = "Log odds that rise or fall in a straight line with each factor."
-    index_name = "Log odds, for equal numbers of landslides and ground"
+    index_name = "Log odds, for equal numbers of landslides and background cells"
     options_type = LogisticOptions
     additive = True
 

@@ -34,8 +34,8 @@ def cluster_terrain(area: Table, count: int | None, random: np.random.Generator)
 
 
 @dataclass(frozen=True)
-class SafeGround:
-    """`weights` is, for each ground cell, how far it counts as a non-landslide cell: from 0 to 1."""
+class SafeBackground:
+    """`weights` is, for each background cell, how far it counts as a non-landslide cell: from 0 to 1."""
 
     fit: TwoStepFit
     samples: Samples
@@ -55,7 +55,7 @@ class SafeGround:
         return {"criterion": self.fit.criterion.tolist(), "clusters": rows}
 
 
-def safest_background(fit: TwoStepFit, samples: Samples, share: float | None) -> SafeGround:
+def safest_background(fit: TwoStepFit, samples: Samples, share: float | None) -> SafeBackground:
     """The clusters with the fewest landslides for their size, up to `share` of the area.
 
     With no `share`, whole clusters are taken until they hold as many free cells as there are landslides.
@@ -72,4 +72,4 @@ def safest_background(fit: TwoStepFit, samples: Samples, share: float | None) ->
         # The cluster that crosses the share counts in part. Else two large clusters would both be taken whole.
         safer = np.cumsum(sizes[order]) - sizes[order]
         taken[order] = np.clip((share * sizes.sum() - safer) / np.maximum(sizes[order], 1), 0, 1)
-    return SafeGround(fit, samples, labels, landslides, taken, taken[labels] * free)
+    return SafeBackground(fit, samples, labels, landslides, taken, taken[labels] * free)

@@ -1,4 +1,4 @@
-"""Training sets for the methods that learn to tell landslides from random ground."""
+"""Training sets for the methods that learn to tell landslides from the background."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Training:
 
     @staticmethod
     def draw(samples: Samples, random: np.random.Generator, most: int, background: int | None = None) -> Training:
-        """Up to `most` landslide cells, and `ground` cells with none; by default as many."""
+        """Up to `most` landslide cells, and `background` cells with none; by default as many."""
         landslides, free = samples.landslides, np.flatnonzero(samples.landslide_free())
         count = min(len(landslides), most)
         rows = weighted_draw(landslides.weights, count, random)

@@ -49,7 +49,7 @@ def parse_numbers(cells: Sequence[object], decimal: str | None = None) -> Array:
 
 
 def parse_list(text: str) -> Array:
-    """Typed numbers, parted by semicolons, spaces or commas. A lone comma between digits is a decimal comma."""
+    """Typed numbers, separated by semicolons, spaces or commas. A lone comma between digits is a decimal comma."""
     has_others = re.search(r"[;\s]", text.strip())
     parts = re.split(r"[;\s]+|,\s+" if has_others or text.count(",") < 2 else ",", text)
     return parse_numbers([part for part in parts if part])

@@ -1,1 +1,1 @@
-"""Landslide cells, ground cells and folds."""
+"""Landslide cells, background cells, folds, and the checks of a flawed inventory."""

@@ -1,4 +1,4 @@
-"""Mends what people do to the places of landslides: they repeat them, round them, and pile them on a village."""
+"""Corrects what people do to the places of landslides: they repeat them, round them, and pile them on a village."""
 
 from __future__ import annotations
 

@@ -87,11 +87,6 @@ class Summary(Record):
     def has_inferred_effort(self) -> bool:
         return bool({"gap_share", "access"} & self.corrections.keys())
 
-    @property
-    def high_share(self) -> float:
-        """Of the area, in the two highest zones."""
-        return sum(zone.cells for zone in self.zones[-2:]) / self.cells
-
 
 class TwoStep(Record):
     criterion: list[float]

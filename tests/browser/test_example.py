@@ -1,4 +1,5 @@
 import io
+import re
 import socket
 import sys
 import urllib.request
@@ -86,6 +87,7 @@ def test_the_map_its_layers_and_its_download(dashboard, example):
         ("Street", "{zoom}/{x}/{y}.png", "https://www.openstreetmap.org/copyright"),
         ("Satellite", "ArcGIS/rest/services/World_Imagery/MapServer/tile/{zoom}/{y}/{x}", "https://www.esri.com"),
     ],
+    ids=["street", "satellite"],
 )
 def test_a_base_map_shows_the_right_tile_with_its_credit(dashboard, example, tmp_path, name, path, credit):
     """The provider's place is taken by a local server, which has only the tile at the middle of the example."""
@@ -99,24 +101,26 @@ def test_a_base_map_shows_the_right_tile_with_its_credit(dashboard, example, tmp
     with mirror(tmp_path, port := free_port()):
 
         def redirect(route):
-            route.fulfill(response=route.fetch(url=f"http://127.0.0.1:{port}{urlsplit(route.request.url).path}"))
+            served = dashboard.page.request.get(f"http://127.0.0.1:{port}{urlsplit(route.request.url).path}")
+            route.fulfill(status=served.status, body=served.body(), content_type="image/png")
 
-        dashboard.page.route("https://**", redirect)
+        dashboard.page.route(re.compile("^https://"), redirect)
         dashboard.in_map("(_, place) => { window.map.setView(place, 13, {animate: false}) }", [latitude, longitude])
         dashboard.page.get_by_role("slider").press("Home")
         dashboard.tick("Landslides")
         dashboard.choose("Base map", name)
-        expect(
-            dashboard.map.locator(f"img.leaflet-tile-loaded[src$='{tile.relative_to(tmp_path).as_posix()}']")
-        ).to_be_visible()
+        shown = dashboard.map.locator(
+            f"img.leaflet-tile-loaded[src^=https][src$='{tile.relative_to(tmp_path).as_posix()}']"
+        )
         expect(dashboard.map.locator(f".leaflet-control-attribution a[href='{credit}']")).to_be_visible()
         if name == "Satellite":
             expect(dashboard.map.locator(".leaflet-control-attribution")).to_contain_text("Powered by Esri")
-        dashboard.page.wait_for_timeout(600)
+        expect(shown).to_have_css("opacity", "1")
+        dashboard.photograph(name)
         picture = Image.open(io.BytesIO(dashboard.map.locator("#map_div").screenshot())).convert("RGB")
         assert picture.getpixel((picture.width // 2, picture.height // 2)) == (0, 255, 0)
-        dashboard.page.unroute_all(behavior="ignoreErrors")
         dashboard.page.goto("about:blank")
+        dashboard.page.unroute_all(behavior="ignoreErrors")
     dashboard.requests.clear()
 
 

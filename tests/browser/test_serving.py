@@ -99,7 +99,7 @@ def test_a_map_that_reaches_beyond_the_surveyed_area_is_hatched_from_the_start(v
     write_features(site.ordinary().folder / "west.gpkg", [shapely.box(LEFT, TOP - 2400, LEFT + 1500, TOP)])
     dashboard = visit(hosted[0])
     send(dashboard, site.open(inventory={"path": "landslides.csv", "surveyed": "west.gpkg"}), tmp_path)
-    dashboard.see("Unlike any ground that the model learned from")
+    dashboard.see("Outside the area of applicability")
     expect(dashboard.map.locator(".leaflet-layer")).to_have_count(3)
 
 

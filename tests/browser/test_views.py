@@ -50,14 +50,13 @@ def test_a_groups_zone_is_set_by_hand_and_leaves_the_auc_alone(example):
     example.wait_for_map()
     example.page.get_by_test_id("stDataFrame").click(position={"x": 15, "y": 85})
     example.settle()
-    expect(example.page.get_by_role("combobox", name="Group")).to_have_value(
-        f"Group {int(float(example.table()[1][-17]))}"
-    )
+    number = next(cell for cell in example.table()[1] if cell.isdigit())
+    expect(example.page.get_by_role("combobox", name="Group")).to_have_value(f"Group {number}")
     example.wait_for_map()
     example.photograph("groups")
     example.page.get_by_text("groups with no landslide").click()
     example.settle()
-    assert all(float(row[-13]) == 0 for row in example.table())
+    assert all(float(row[row.index("false") + 2]) == 0 for row in example.table())
     example.choose("Set its zone", "Very high")
     example.press("Save and redraw")
     example.see("Give a reason")

@@ -21,7 +21,7 @@ import lsm_core
 
 CLASSIFIERS = {
     "bayes": GaussianNB,
-    "forest": lambda: RandomForestClassifier(30, min_samples_leaf=5),
+    "forest": lambda: RandomForestClassifier(30, min_samples_leaf=20),
     "no probabilities": lambda: make_pipeline(StandardScaler(), LinearSVC()),
     "a lambda": lambda: make_pipeline(
         FunctionTransformer(lambda table: table * 2), StandardScaler(), LogisticRegression()

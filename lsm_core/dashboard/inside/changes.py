@@ -45,7 +45,9 @@ def other_months(study: Study, result: Result) -> None:
 
 def _before_and_after(study: Study, pair: dict[str, Result]) -> None:
     before, after = pair.values()
-    areas, hatched = Comparison([before, after]).zone_changes(before, after), outside_hatching(study, after)
+    with st.container():
+        hatched = outside_hatching(study, after)
+    areas = Comparison([before, after]).zone_changes(before, after)
     total, highs = areas.to_numpy().sum(), (areas.iloc[-2:], areas.iloc[:, -2:])
     for column, (factor, shown), high in zip(st.columns(2, gap="medium"), pair.items(), highs, strict=True):
         with column:
