@@ -28,6 +28,7 @@ from lsm_core.study.result import Result
 
 # The baseline's name. It holds a space, so no scenario has it.
 SLOPE = "slope alone"
+_UNPAIRED = "These results are not all from the same data and folds. Run them again in one study."
 
 
 class Comparison:
@@ -50,7 +51,7 @@ class Comparison:
         if not given:
             raise InputError("There is nothing to compare. Give at least one result.")
         if not any(all(one.study.matches(each.scenario, each.details.fingerprint) for each in given) for one in given):
-            raise InputError("These results are not all from the same data and folds. Run them again in one study.")
+            raise InputError(_UNPAIRED)
         names = _numbered([result.name for result in given], "{}-{}")
         self.results = dict(zip(names, given, strict=True))
         titles = _numbered(["Slope alone", *(result.title for result in given)], "{} ({})")
@@ -63,6 +64,9 @@ class Comparison:
         shared = on_shared_cells([*(result.validated() for result in results), *filter(None, [results[0].slope_alone])])
         if not len(shared[0].landslides):
             raise CoverageError("These scenarios map no common ground, so they cannot be compared. Choose fewer.")
+        # The folds follow the ground that the grid's own factor covers, even if no result here uses that factor.
+        if not all(np.array_equal(each.landslides.blocks, shared[0].landslides.blocks) for each in shared):
+            raise InputError(_UNPAIRED)
         return dict(zip(self.titles, shared, strict=True))
 
     @property

@@ -137,3 +137,11 @@ def test_the_example(lsm, tmp_path):
 def test_help_loads_no_heavy_library():
     check = "import sys, lsm_core.cli; assert not {'numpy', 'rasterio', 'pandas'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_results_whose_folds_differ_are_not_paired(site):
+    before = site.ordinary().open().run(method="fr", factors=["signal"])
+    site.raster("noise", np.where(np.arange(100) < 30, np.nan, site.field()).astype("float32"))
+    after = site.open().run(method="fr", factors=["signal"])
+    with pytest.raises(lsm_core.InputError, match="same data and folds"):
+        lsm_core.compare([before, after])
