@@ -70,12 +70,13 @@ class LimitError(InputError):
 
 
 def nearest_hint(word: object, valid: Iterable[str]) -> str:
-    """A sentence that names the valid word nearest to a mistyped one."""
+    """Lists the valid words, after any that is near enough to have been mistyped."""
     by_lower = {choice.lower(): choice for choice in valid}
     if not by_lower:
-        return "There is none to choose from."
-    nearest = difflib.get_close_matches(str(word).lower(), by_lower, n=1, cutoff=0)[0]
-    return f'Did you mean "{by_lower[nearest]}"? Valid: {", ".join(list(by_lower.values())[:30])}.'
+        return "There are none to choose from."
+    nearest = difflib.get_close_matches(str(word).lower(), by_lower, n=1)
+    guess = "".join(f'Did you mean "{by_lower[each]}"? ' for each in nearest)
+    return f"{guess}Valid: {', '.join(list(by_lower.values())[:30])}."
 
 
 def as_input_error(error: InputError | OSError) -> InputError:

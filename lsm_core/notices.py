@@ -35,6 +35,9 @@ class Notice(NamedTuple):
     def page_text(self) -> str:
         return f"{self.statement} {self._remedy.by_control}".strip()
 
+    def __repr__(self) -> str:
+        return f"<Notice {self.code}: {self}>"
+
     def __str__(self) -> str:
         return f"{self.statement} {self._remedy.by_key}".strip()
 
@@ -67,7 +70,7 @@ _INFORMATION = {
     "undeclared_nodata": "{file}: the value {value:.10g} stands well apart from the rest, so it was read as no data.",
     "rows_without_coordinates": "{file}: these rows have no readable coordinates, and were left out: row {rows}.",
     "layers_chosen": "{file}: of its {count} layers, {layers} was read.",
-    "shapes_repaired": "{file}: {count:,} invalid shape(s) were repaired.",
+    "shapes_repaired": "{file}: invalid shapes were repaired ({count:,}).",
     "features_left_out": "Left out: {count:,} that {reason}.",
     "coordinate_pair": '{file}: it has several pairs of coordinates, and "{x}" and "{y}" were used.',
     "latitude_swapped": "{file}: the latitudes pass 90°, so latitude and longitude were read the other way round.",
@@ -114,7 +117,6 @@ _INFORMATION = {
         "There are too few landslides to hold some out, so the zones could not be cut by their shares. They begin at "
         "a susceptibility of 40%, 60%, 80% and 90%."
     ),
-    "few_zones": "The model gives too few distinct values for five zones, so the map has {count}.",
     "mapped_with": (
         "Mapped with {changes}. The model and its AUC are those of the original factors, and no landslide has tested "
         "this map."
@@ -140,6 +142,10 @@ _WARNINGS = {
     "maybe_roads": (
         'Far fewer landslides are reported as "{factor}" grows. That was taken as a real effect, as of a fault or a '
         "stream. If it is a road or a settlement, the map shows where people looked, and the AUC is too high."
+    ),
+    "few_zones": (
+        "The map has only {count} of the five zones, because the model gives large areas one score. For finer zones, "
+        "add a measured factor such as slope, or choose a smoother method."
     ),
     "lower_on_slopes": _SLOPING,
     "no_skill_on_slopes": _SLOPING + " Among slopes, the map is no better than chance.",

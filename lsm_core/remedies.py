@@ -137,6 +137,7 @@ SET_ZONES_AGAIN = Remedy(
     'Remove "choices" from the options, run again, and set them again.',
     'Press "Clear my zones and run again" on the Map page, and then set them again.',
 )
+RESTORE_FACTOR = Remedy("{hint}", "It was removed. Add it again on the Data page, or delete this scenario.")
 IMPROVED_FORM = Remedy("Set as_published = false.", 'Turn off "As published" under Options, on the Model page.')
 
 # The computer

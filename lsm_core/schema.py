@@ -76,7 +76,7 @@ def _forward_slashes(path: str) -> str:
 
 def _is_share(value: float) -> float:
     if not 0 < value < 1:
-        raise ValueError("each must be a number above 0 and below 100%, which is 1.")
+        raise ValueError("each must be above 0% and below 100%. In the study file, 40% is written as 0.4.")
     return value
 
 
@@ -88,7 +88,7 @@ def _rising(breaks: list[float]) -> list[float]:
 
 def _adding_up(shares: list[float]) -> list[float]:
     if abs(sum(shares) - 1) > 1e-6:
-        raise ValueError("the shares must add up to 100%, which is 1.")
+        raise ValueError("the shares must add up to 100%.")
     return shares
 
 
@@ -220,7 +220,7 @@ class ScenarioSpec(Section):
         default=[0.4, 0.6, 0.8, 0.9], min_length=4, max_length=4, title="Zone breaks"
     )
     zone_shares: Annotated[list[Share], AfterValidator(_adding_up)] = Field(
-        default=[0.02, 0.06, 0.12, 0.3, 0.5], min_length=5, max_length=5, title="Shares of landslides"
+        default=[0.02, 0.06, 0.12, 0.3, 0.5], min_length=5, max_length=5, title="% of landslides"
     )
 
     @model_validator(mode="after")
@@ -283,7 +283,7 @@ SectionType = TypeVar("SectionType", bound=Section)
 _RULES = {
     "missing": "this is needed. Add it.",
     "too_long": "it can have at most {max_length} entries. Remove some.",
-    "too_short": "it needs at least {min_length} entries. Add some.",
+    "too_short": "it has too few entries. It needs {min_length}.",
     "string_too_short": "it cannot be empty.",
     "greater_than": "it must be above {gt:,.10g}.",
     "greater_than_equal": "it must be at least {ge:,.10g}.",

@@ -29,10 +29,14 @@ def breaks_holding(
     """Zones that hold `shares` of the landslides, given the `susceptibility` that each had when it was held out.
 
     `background` has the model's scores of it, and `area` those of the whole map. Cells with one score stay
-    together, and where a cut falls among them they all go to the higher zone.
+    together. Where a cut falls among them, they go to the side of it that most of their landslides are on.
     """
-    cuts = smooth_quantiles(susceptibility, weights, np.cumsum(shares[:-1]))
-    return _rising(_widened(np.quantile(background, cuts.clip(0, 1), method="inverted_cdf"), area))
+    levels, (scores, sizes) = np.cumsum(shares[:-1]), np.unique(background, return_counts=True)
+    edges = np.append(0, np.cumsum(sizes) / len(background))
+    tied = np.searchsorted(edges[1:-1], smooth_quantiles(susceptibility, weights, levels))
+    before, through = (np.average(susceptibility < edges[end, None], 1, weights) for end in (tied, tied + 1))
+    go_below = before + through < 2 * levels
+    return _rising(_widened(scores[np.minimum(tied + go_below, len(scores) - 1)], area))
 
 
 def _widened(breaks: Array, area: Array) -> Array:

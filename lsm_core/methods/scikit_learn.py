@@ -93,7 +93,7 @@ def method_of(estimator: Any, name: str = "") -> type[ScikitLearnMethod]:
         raise InputError(f"{estimator.__name__} is a class. Give an object of it: {estimator.__name__}().")
     if not (hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)):
         raise InputError(
-            f"{type(estimator).__name__} is no scikit-learn classifier. Give one, or the name of a method, such as "
+            f"{type(estimator).__name__} is not a scikit-learn classifier. Give one, or the name of a method, such as "
             '"gam".'
         )
     title = type(estimator.steps[-1][1] if hasattr(estimator, "steps") else estimator).__name__

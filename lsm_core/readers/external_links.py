@@ -36,8 +36,8 @@ _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 def not_what_it_says(name: str) -> UnreadableFileError:
     return UnreadableFileError(
-        f"{name}: this file is damaged or not what its ending says. Export it again from your GIS as a GeoPackage, or "
-        "get a fresh copy."
+        f"{name}: this file is damaged or not of the type that its extension says. Export it again from your GIS as a "
+        "GeoPackage, or get a fresh copy."
     )
 
 

@@ -107,7 +107,7 @@ def opened(path: Path, name: str, **settings: str) -> Iterator[Any]:
             yield dataset
     except (RasterioError, CPLE_BaseError) as error:
         raise UnreadableFileError(
-            f"{name}: this raster is damaged, cut short or not what its ending says. "
+            f"{name}: this raster is damaged, cut short or not of the type that its extension says. "
             "Export it again from your GIS as a GeoTIFF, or get a fresh copy."
         ) from error
 

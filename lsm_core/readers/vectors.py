@@ -64,7 +64,7 @@ def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
         missing = {".shx", ".dbf"} - {file.suffix.lower() for file in sidecars_of(dataset)}
         if missing:
             raise MissingPartsError(
-                f"{source.name}: a shapefile is several files, and its {' and '.join(sorted(missing))} is missing. "
+                f"{source.name}: a shapefile is several files, and this one lacks its {' and '.join(sorted(missing))}. "
                 "Add all its parts (.shp, .shx, .dbf, .prj), or a zip of them."
             )
     if dataset.suffix.lower() in _TEXT_SUFFIXES:

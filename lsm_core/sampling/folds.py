@@ -60,7 +60,7 @@ def make_folds(landslides: Landslides, grid: Grid, count: int, seed: int) -> Spa
     if places < _LEAST_PER_FOLD * count:
         raise UnusableDataError(
             f"{landslides.name}: landslides at {places} place(s) are too few for {count} folds, which need at least "
-            f"{_LEAST_PER_FOLD * count}. {landslides.account()}",
+            f"{_LEAST_PER_FOLD * count} places. {landslides.account()}",
             remedies.FEWER_FOLDS,
         )
     angle = float(np.random.default_rng(seed).uniform(0, np.pi / 2))

@@ -71,7 +71,7 @@ class Landslides:
         sentences += [f"Left out: {reasons}."] * bool(reasons)
         if len(piles):
             spots = "one spot, which weighs" if len(piles) == 1 else f"{len(piles):,} spots, and each spot weighs"
-            sentences.append(f"{piles.sum():,} are reported at {spots} as one landslide.")
+            sentences.append(f"Of those used, {piles.sum():,} are reported at {spots} as one landslide.")
         return " ".join(sentences)
 
     def required(self) -> Landslides:

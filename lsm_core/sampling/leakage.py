@@ -24,6 +24,8 @@ Leak = Literal["same_file", "our_map", "copy", "nearness", "density", "fitted_ma
 _FEWEST_LANDSLIDES, _FEWEST_PLACES = 10, 6
 _PAIRS = 2000
 _TWIN_CHOICES = 20
+# Landslides per cell that holds any. Random points give this when they fill about a third of the cells.
+_CROWDED = 1.2
 # The limits lie between what real factors and made ones give in benchmarks/leaks.py.
 _RARE_SHARE, _COPIED_SHARE = 1e-4, 0.15
 _NEARNESS_AUC, _NEARNESS, _LONE_SHARE = 0.8, 0.68, 0.04
@@ -38,8 +40,9 @@ def find_leak(layer: Layer, landslides: Landslides) -> Leak | None:
     if len(landslides.firsts) < _FEWEST_LANDSLIDES:
         return None
     area = sample_cells(layer.grid.size, 0, lambda cells: ~np.isnan(layer.take(cells)))[0]
-    if not len(area):  # It has data at the landslides, and next to nowhere else.
-        return "copy"
+    if not len(area) or np.isin(area, landslides.cells).mean() > 0.5:
+        # It has data at the landslides and little elsewhere. So has any factor, if cells are so large that they crowd.
+        return None if len(landslides.firsts) > _CROWDED * len(np.unique(landslides.cells)) else "copy"
     pairs = _Pairs(layer, landslides, area, np.random.default_rng(0))
     strength = abs(pairs.auc - 0.5) + 0.5
     if pairs.copied_share() >= _COPIED_SHARE:
@@ -89,8 +92,6 @@ class _Pairs:
     def copied_share(self) -> float:
         """The share of the landslides with a value that hardly any other cell reaches."""
         free = self.area_values[~np.isin(self.area, self.landslides.cells)]
-        if len(free) < len(self.area) / 2:
-            return 1.0
         low, high = np.quantile(free, [_RARE_SHARE, 1 - _RARE_SHARE])
         is_rare, grid = (self.values < low) | (self.values > high), self.layer.grid
         # One extreme spot of a real factor may well be full of landslides.

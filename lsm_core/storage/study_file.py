@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from tomlkit.exceptions import TOMLKitError
+from tomlkit.exceptions import ParseError, TOMLKitError
 
 from lsm_core import remedies
 from lsm_core.errors import LimitError, StudyFileError
@@ -71,7 +71,8 @@ def _parse(text: str, path: Path) -> tomlkit.TOMLDocument:
         detail = remedies.CORRECT_STUDY_FILE._replace(
             by_key=f"It is not valid TOML: {str(error).rstrip('.')}. {advice}"
         )
-        raise StudyFileError("The study file cannot be read.", detail, path) from None
+        line = f" at line {error.line}" if isinstance(error, ParseError) else ""
+        raise StudyFileError(f"The study file cannot be read{line}.", detail, path) from None
 
 
 def spec_of(document: Document, path: Path) -> StudySpec:

@@ -25,6 +25,7 @@ from lsm_core.schema import ZONE_NAMES
 from lsm_core.storage.cache import key_of
 from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
 from lsm_core.study.result import Result
+from lsm_core.study.scenario import numbered
 
 # The baseline's name. It holds a space, so no scenario has it.
 SLOPE = "slope alone"
@@ -37,7 +38,7 @@ class Comparison:
     Parameters
     ----------
     results : list of Result
-        Methods below take a result itself, or its name in the table's `scenario` column.
+        Methods below take a result itself, or its `scenario` or `title` in the table.
 
     Examples
     --------
@@ -47,14 +48,16 @@ class Comparison:
     """
 
     def __init__(self, results: Iterable[Result]) -> None:
+        if isinstance(results, Result):
+            raise InputError("Give the results as one list, such as [first, second].")
         given = list(results)
         if not given:
             raise InputError("There is nothing to compare. Give at least one result.")
         if not any(all(one.study.matches(each.scenario, each.details.fingerprint) for each in given) for one in given):
             raise InputError(_UNPAIRED)
-        names = _numbered([result.name for result in given], "{}-{}")
+        names = numbered([result.name for result in given], "{}-{}")
         self.results = dict(zip(names, given, strict=True))
-        titles = _numbered(["Slope alone", *(result.title for result in given)], "{} ({})")
+        titles = numbered(["Slope alone", *(result.title for result in given)])
         self.titles = dict(zip(names, titles[1:], strict=True)) | ({SLOPE: titles[0]} if given[0].slope_alone else {})
 
     @cached_property
@@ -80,7 +83,7 @@ class Comparison:
 
     def _name(self, result: Result | str) -> str:
         for name in self.titles:
-            if result in (name, self.results.get(name)):
+            if result in (name, self.titles[name], self.results.get(name)):
                 return name
         raise InputError(f"{result!r} is not among those compared. {nearest_hint(result, self.titles)}")
 
@@ -146,6 +149,8 @@ class Comparison:
         >>> float(lsm_core.Comparison([result]).thresholds(0).sensitivity[0])
         1.0
         """
+        if not 0 <= threshold <= 1:
+            raise InputError("The threshold must be from 0 to 1. For example, 70% is 0.7.")
         rows = []
         for name in self.results:
             scores = self.scores[name]
@@ -198,17 +203,9 @@ class Comparison:
         for window in pair[0].grid.blocks():
             before, after = (np.nan_to_num(read_window(each.folder / ZONES, window)).astype(int) for each in pair)
             cells += np.bincount((codes * before + after).ravel(), minlength=codes**2)
-        return pd.DataFrame(cells.reshape(codes, codes)[1:, 1:] * pair[0].grid.cell_km2, ZONE_NAMES, ZONE_NAMES)
+        rows, columns = (pd.Index(ZONE_NAMES, name=self.titles[self._name(result)]) for result in pair)
+        return pd.DataFrame(cells.reshape(codes, codes)[1:, 1:] * pair[0].grid.cell_km2, rows, columns)
 
 
 def _method_title(result: Result) -> str:
     return result.method_title + ", before the swap of layers" * bool(result.summary.map_with)
-
-
-def _numbered(texts: list[str], pattern: str) -> list[str]:
-    """Each repeat gets a number, so that all differ."""
-    found: list[str] = []
-    for text in texts:
-        choices = (text, *(pattern.format(text, number) for number in range(2, 2 * len(texts) + 2)))
-        found.append(next(each for each in choices if each not in found and (each == text or each not in texts)))
-    return found

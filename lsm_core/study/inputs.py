@@ -33,7 +33,7 @@ from lsm_core.storage.cache import key_of
 from lsm_core.storage.study_file import STUDY_FILE, Document, editing, read_study
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study.corrections import FACTOR_SETS, Corrections
-from lsm_core.study.scenario import Scenario, suggested_title
+from lsm_core.study.scenario import Scenario, numbered, suggested_title
 
 
 class StudyInputs:
@@ -67,6 +67,12 @@ class StudyInputs:
         return list(self.scenario_specs)
 
     @property
+    def scenario_titles(self) -> dict[str, str]:
+        """By name. Repeated titles are numbered, since a list of choices cannot tell equal ones apart."""
+        titles = numbered([spec.title or name for name, spec in self.scenario_specs.items()])
+        return dict(zip(self.scenario_specs, titles, strict=True))
+
+    @property
     def factors(self) -> list[str]:
         """The names of all factors, also those that `terrain_from` adds."""
         return list(self.library.specs)
@@ -92,7 +98,8 @@ class StudyInputs:
         if name or not given:
             name = name or self.scenarios[0]
             if name not in self.scenario_specs:
-                hint = nearest_hint(name, self.scenarios)
+                hint = f'For that method, use method="{name}".' if find_method(name) else ""
+                hint = f"{nearest_hint(name, self.scenarios)} {hint}".strip()
                 raise StudyFileError(f'There is no scenario "{name}". {hint}', where=self.file)
             if not given:
                 return self.checked_scenario(name, self.scenario_specs[name])
@@ -126,7 +133,8 @@ class StudyInputs:
         words += [("map_with", factor, known) for factor in spec.map_with.values()]
         for key, word, valid in words:
             if word not in valid:
-                raise StudyFileError(f'There is no factor "{word}". {nearest_hint(word, valid)}', where=within + key)
+                remedy = remedies.RESTORE_FACTOR.format(hint=nearest_hint(word, valid))
+                raise StudyFileError(f'There is no factor "{word}".', remedy, within + key)
         options = checked(method.options_type, spec.options, within=f"{within}options")
         options.check_names(known)
         # In the study's order, so that the order in which factors were ticked changes nothing.
@@ -242,7 +250,8 @@ class StudyInputs:
     def matches(self, scenario: Scenario, fingerprint: str) -> bool:
         """Whether a result was made from these settings, and from the data as this object first read it."""
         try:
-            self.checked_scenario(scenario.name, scenario.spec, scenario.method)
+            if self.checked_scenario(scenario.name, scenario.spec, scenario.method).factors != scenario.factors:
+                return False
             return any(fingerprint == self.fingerprint(scenario, sets) for sets in range(FACTOR_SETS + 1))
         except InputError:
             return False

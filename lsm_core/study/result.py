@@ -87,12 +87,15 @@ class Result:
 
     def __init__(self, study: StudyInputs, name: str, folder: Path, scenario: Scenario | None = None) -> None:
         self.study, self.name, self.folder = study, name, folder
-        self.title = (scenario.spec if scenario else study.scenario_specs[name]).title or name
+        if scenario and scenario.spec is not study.scenario_specs.get(name):
+            self.title = scenario.spec.title or name
+        else:
+            self.title = study.scenario_titles[name]
         self._scenario = scenario
         self._model: FittedModel | None = None
 
     def __repr__(self) -> str:
-        return f'<Result "{self.title}": {self.headline}>'
+        return f'<Result "{self.title}"{" (out of date)" * (not self.is_current)}: {self.headline}>'
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Result) and other.folder == self.folder

@@ -17,7 +17,7 @@ import rasterio
 from lsm_core.errors import InputError, StudyFileError
 from lsm_core.readers.crs import normal_crs
 from lsm_core.readers.sources import Sources
-from lsm_core.schema import FORMAT, PATH_KEYS, Reading
+from lsm_core.schema import FORMAT, PATH_KEYS, InventorySpec, Reading, StudySpec
 from lsm_core.storage.files import new_file
 from lsm_core.storage.staged_uploads import DATA_FOLDER
 from lsm_core.storage.study_file import STUDY_FILE, Document, read_study, spec_of, write_study
@@ -34,8 +34,13 @@ class NewStudy:
     transform: Any
     crs: Any
     workspace: Workspace = field(default_factory=Workspace.default)
+    _shape: tuple[int, ...] = ()
 
     def write(self, inventory: Any, factors: Mapping[str, Any], settings: Mapping[str, Any], overwrite: bool) -> Path:
+        if not isinstance(factors, Mapping):
+            raise InputError('Give each factor a name, such as factors={"elevation": "dem.tif"}.')
+        for key in settings.keys() & InventorySpec.model_fields.keys() - StudySpec.model_fields.keys():
+            raise InputError(f'"{key}" belongs to the inventory. Give inventory={{"path": ..., "{key}": ...}}.')
         file = self.folder / STUDY_FILE
         document: Document = {"format": FORMAT, "name": self.folder.name} | self._stored(settings, "area")
         document |= {"crs": normal_crs(str(self.crs))} if self.crs else {}
@@ -115,8 +120,16 @@ class NewStudy:
             (*given, self.crs)[:3] if isinstance(given, tuple) else (given, self.transform, self.crs)
         )
         values = np.ma.asarray(values)  # type: ignore[no-untyped-call]
+        values = values[0] if values.ndim == 3 and len(values) == 1 else values  # As rasterio reads one band.
         if values.ndim != 2 or values.dtype.kind not in "biuf":
-            raise InputError(f'"{name}" is no path, table or array of rows and columns. Give one of those.')
+            raise InputError(f'"{name}" is not a path, a table or an array of rows and columns. Give one of those.')
+        if not isinstance(given, tuple):
+            self._shape = self._shape or values.shape
+            if values.shape != self._shape:
+                raise InputError(
+                    f'The array "{name}" has the shape {values.shape}, and the others {self._shape}. Check that its '
+                    "rows come first, or give it as (array, transform)."
+                )
         if not isinstance(transform, rasterio.Affine):
             raise InputError(f'The array "{name}" needs an affine transform. Give (array, transform), or transform=.')
         return values.astype(np.float32).filled(np.nan), tuple(transform)[:6], crs and normal_crs(str(crs), name)

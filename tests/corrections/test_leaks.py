@@ -5,7 +5,7 @@ import shutil
 import numpy as np
 import pytest
 import shapely
-from making import Hills, Site, centre, susceptibility, write_features, write_raster
+from making import CELL, Hills, Site, centre, susceptibility, write_features, write_raster
 from scipy import ndimage
 from sklearn.ensemble import RandomForestClassifier
 
@@ -131,3 +131,9 @@ def test_a_result_says_what_was_overruled_and_a_new_upload_is_checked_again(site
         with write_raster(site.folder.parent / "near.tif", values).open("rb") as file:
             add_uploads(site.open(), [("near.tif", file)])
         assert lsm_core.open_study(site.folder).spec.factors["near"].independent == is_kept
+
+
+def test_real_factors_are_kept_where_landslides_fill_most_of_the_large_cells(site):
+    site.ordinary(count=200)
+    result = site.open(cell_size=8 * CELL).run(method="fr")
+    assert result.metrics["factors"] == ["noise", "signal"]

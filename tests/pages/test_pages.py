@@ -145,4 +145,31 @@ def test_three_doors_give_the_same_search(study, lsm, tmp_path):
 def test_a_mistake_in_the_form_is_named_by_its_control(study):
     page = Page(study, "model")
     next(box for box in page.app.text_input if box.label.startswith("% of landslides")).set_value("10; 10; 10; 10; 10")
-    assert "Shares of landslides: the shares must add up to 100%" in page.press("Run").text
+    assert "% of landslides: the shares must add up to 100%" in page.press("Run").text
+
+
+def test_an_option_out_of_range_stops_the_run(study):
+    page = Page(study, "model", draft=study.spec.scenarios["rated"])
+    next(box for box in page.app.number_input if box.label == "Networks").set_value(0)
+    assert "Networks: it must be at least 1" in page.press("Run").text
+
+
+def test_scenarios_with_one_title_can_each_be_chosen(site):
+    scenarios = {name: {"title": "One", "method": "fr", "factors": [name]} for name in ("noise", "signal")}
+    study = site.ordinary().open(scenarios=scenarios)
+    results = [study.run(name) for name in scenarios]
+    study.workspace.remember(study.file)
+    page = Page(study, "map")
+    assert page.app.selectbox[0].options == [result.title for result in results] == ["One", "One (2)"]
+    for result in reversed(results):
+        page.app.selectbox[0].set_value(result.name)
+        assert f"AUC {result.auc:.3f}" in page.run().text
+
+
+def test_the_cell_size_can_be_cleared(site):
+    study = site.ordinary().open(cell_size=90)
+    study.workspace.remember(study.file)
+    page = Page(study, "data")
+    next(box for box in page.app.number_input if box.label == "Cell size in metres").set_value(None)
+    page.press("Save")
+    assert lsm_core.open_study(study.file).spec.cell_size is None

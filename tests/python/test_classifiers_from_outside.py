@@ -67,7 +67,7 @@ def test_two_classifiers_of_one_class_share_no_cached_work(site):
 
 
 @pytest.mark.parametrize(
-    ("given", "words"), [(GaussianNB, r"GaussianNB\(\)"), (LinearRegression(), "no scikit"), (3, "no")]
+    ("given", "words"), [(GaussianNB, r"GaussianNB\(\)"), (LinearRegression(), "not a scikit"), (3, "no")]
 )
 def test_what_is_no_classifier_is_refused(site, given, words):
     with pytest.raises(lsm_core.InputError, match=words):

@@ -91,3 +91,17 @@ def test_mistakes_are_named(tmp_path, factor, settings, words):
     with pytest.raises(lsm_core.InputError, match=words):
         lsm_core.create_study(tmp_path / "new", factors={"height": factor}, **settings)
     assert not (tmp_path / "new/study.toml").exists()
+
+
+def test_slips_in_the_call_are_named(hills, tmp_path):
+    def create(factors, **keys):
+        return lsm_core.create_study(tmp_path, frame(hills), factors, transform=TRANSFORM, crs=CRS, **keys)
+
+    for factors, keys, words in (
+        (["elevation.tif"], {}, "Give each factor a name"),
+        ({"heights": hills.heights}, {"complete": True}, "belongs to the inventory"),
+        ({"heights": hills.heights, "slope": hills.slope.T}, {}, "rows come first"),
+    ):
+        with pytest.raises(lsm_core.InputError, match=words):
+            create(factors, **keys)
+    assert np.allclose(create({"heights": hills.heights[None]}).factor("heights"), hills.heights)

@@ -88,3 +88,18 @@ def test_the_folium_map_puts_a_cell_in_its_true_place_and_keeps_a_title_as_text(
     (south, west), (north, east) = next(each.bounds for each in web_map._children.values() if hasattr(each, "bounds"))
     place = Transformer.from_crs(4326, 32633).transform(north + down * (south - north), west + across * (east - west))
     assert place == pytest.approx(centre(11.5, 71.5), abs=CELL / 3)
+
+
+def test_slips_in_a_comparison_are_named(site):
+    study = site.ordinary().open()
+    first, second = study.run(method="fr"), study.run(method="woe")
+    assert lsm_core.compare([first, second], second.title).verdict[1] == "reference"
+    with pytest.raises(lsm_core.InputError, match="as one list"):
+        lsm_core.compare(first, second)
+    with pytest.raises(lsm_core.InputError, match=r"70% is 0\.7"):
+        lsm_core.Comparison([first]).thresholds(70)
+    with pytest.raises(lsm_core.InputError, match='use method="chameleon"'):
+        study.run("chameleon")
+    other = site.open(factors={"other": {"path": "signal.tif"}}).run(method="fr")
+    with pytest.raises(lsm_core.InputError, match="same data and folds"):
+        lsm_core.compare([first, other])

@@ -121,5 +121,5 @@ def test_a_file_that_points_at_another_is_refused(site):
         f'band="1">{source}</VRTRasterBand></VRTDataset>'
     )
     site.document["factors"]["pointer"] = {"path": "pointer.tif"}
-    with pytest.raises(InputError, match="not what its ending says"):
+    with pytest.raises(InputError, match="not of the type that its extension says"):
         site.layer("pointer")

@@ -67,7 +67,7 @@ def bait(request, site, tmp_path, address):
 def test_a_raster_link_under_any_name(site, bait, name):
     (site.folder / name).write_text(raster_link(bait("tif")))
     site.document["factors"]["link"] = {"path": name}
-    with pytest.raises(InputError, match=r"not what its ending says|not a kind of data"):
+    with pytest.raises(InputError, match=r"not of the type that its extension says|not a kind of data"):
         site.run()
 
 
@@ -109,7 +109,9 @@ def test_true_masks_and_overviews_beside_a_raster_are_read(site):
 @pytest.mark.parametrize("ending", ["geojson", "json", "kml", "gpkg", "gdb", "csv", "xlsx"])
 def test_a_vector_link_under_any_name(site, bait, ending):
     (site.folder / f"link.{ending}").write_text(vector_link(bait("shp")))
-    with pytest.raises(InputError, match=r"not what its ending says|no rows with coordinates|workbook is damaged"):
+    with pytest.raises(
+        InputError, match=r"not of the type that its extension says|no rows with coordinates|workbook is damaged"
+    ):
         site.open(inventory={"path": f"link.{ending}"}).run()
 
 

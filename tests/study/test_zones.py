@@ -105,6 +105,16 @@ def test_skill_that_comes_only_from_a_plain_is_shown_for_what_it_is(hills, lsm, 
 def test_a_map_no_better_than_chance_names_the_likely_cause(hills, count, follows_slope, cause):
     hills.raster("noise", hills.field(0))
     hills.landslides(np.log(hills.law) * follows_slope, count)
-    (notice,) = (str(each) for each in hills.run("fr", factors=["noise"]).notices if each.severity == "warning")
+    (notice,) = (str(each) for each in hills.run("fr", factors=["noise"]).notices if each.code.startswith("chance"))
     assert "no better than chance" in notice
     assert cause in notice
+
+
+@pytest.mark.parametrize(("safer_share", "wanted"), [(0.1, 2), (0.3, 3), (0.7, 4)])
+def test_ground_with_one_score_takes_the_zone_of_its_middle_landslide(site, safer_share, wanted):
+    is_safer = site.random.random(site.shape) < 0.85
+    site.raster("rock", np.where(is_safer, 3, 8).astype("int16"), {"kind": "categorical"})
+    site.landslides(np.log(np.where(is_safer, safer_share / 0.85, (1 - safer_share) / 0.15)), 500)
+    result = site.run("fr")
+    assert np.array_equal(zones(result), np.where(is_safer, wanted, 5))
+    assert [notice.code for notice in result.notices if notice.severity == "warning"] == ["few_zones"]

@@ -102,7 +102,8 @@ def _add(study: Study, parts: list[Item], name: str, table: dict[str, object]) -
 
 
 def settings_controls(study: Study) -> None:
-    spec = study.spec
+    spec, size_key = study.spec, f"cell size {study.file} {study.spec.cell_size}"
+    st.session_state.setdefault(size_key, spec.cell_size)  # A box that is given a value cannot be emptied.
     with (
         st.popover("Study settings", icon=":material/tune:"),
         st.form("settings", border=False),
@@ -110,7 +111,7 @@ def settings_controls(study: Study) -> None:
         keys = {
             "name": st.text_input("Name", spec.name, max_chars=100).strip() or spec.name,
             "cell_size": st.number_input(
-                "Cell size in metres", 0.05, 1e5, spec.cell_size, format="%g", placeholder="The elevation model's"
+                "Cell size in metres", 0.05, 1e5, None, format="%g", key=size_key, placeholder="The elevation model's"
             ),
             "crs": st.text_input(
                 "CRS",
@@ -132,10 +133,10 @@ def settings_controls(study: Study) -> None:
             None
             if study.workspace.is_visitors
             else st.text_input(
-                "Dask scheduler, for all studies",
+                "Cluster address, for all studies",
                 study.workspace.scheduler,
                 placeholder="None: work on this computer",
-                help="An address such as tcp://127.0.0.1:8786. Its workers must see the same files as this computer.",
+                help="A Dask scheduler, such as tcp://127.0.0.1:8786. Its workers must see the same files as you.",
             )
         )
         if st.form_submit_button("Save", type="primary"):

@@ -20,6 +20,7 @@ from lsm_core.storage.cache import key_of
 from lsm_core.storage.results import OUTSIDE, SUSCEPTIBILITY
 from lsm_core.study import Result, Study
 from lsm_core.study.applying import AppliedMap
+from lsm_core.study.scenario import numbered
 from lsm_core.study_setup.review import data_key
 
 # By factor: the question that was asked, and the model's class for each of the other area's codes.
@@ -44,7 +45,8 @@ def another_area(study: Study, result: Result) -> None:
             icon=":material/arrow_forward:",
         )
         return
-    key = st.selectbox("Apply to", list(others), format_func=lambda key: others[key].name, width=420)
+    names = dict(zip(others, numbered([other.name for other in others.values()]), strict=True))
+    key = st.selectbox("Apply to", list(others), format_func=names.__getitem__, width=420)
     other, grid, chosen = others[key], st.grid(5), {}
     for name in result.summary.factors:
         start, label = other.factors.index(name) if name in other.factors else None, plain(study.title(name))

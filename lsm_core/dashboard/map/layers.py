@@ -114,7 +114,7 @@ def _accuracy(result: Result) -> None:
 
 def _beside_map(result: Result) -> list[Notice]:
     """The warnings that the whole map may mislead."""
-    doubts = [notice for notice in result.notices if notice.code in ("kept_leak", "maybe_roads")]
+    doubts = [notice for notice in result.notices if notice.code in ("kept_leak", "maybe_roads", "few_zones")]
     return [*doubts, *filter(None, [result.accuracy_warning])]
 
 
@@ -125,7 +125,8 @@ def zones_against_landslides(result: Result) -> None:
     rule = "Each zone is cut to contain a fixed share of them, so a better map has smaller high zones. "
     st.caption(
         f"Held-out landslides are those that the model did not learn from. {rule * by_shares}"
-        "The last column counts every report. The map learned from them, so it looks too good there. "
+        "The held-out area is the searched ground in each zone, as the same test models rated it, so it can differ "
+        "from the area on this map. The map learned from the known landslides, so the last column looks too good. "
         f"{plain(result.details.account)}"
     )
     show_notices(notice for notice in result.notices if notice not in _beside_map(result))

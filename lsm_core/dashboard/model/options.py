@@ -44,9 +44,11 @@ def option_form(options: type[Options], start: dict[str, Any], key: str) -> dict
                 label, choices, choices.index(value), format_func=lambda word: _WORDS.get(word, word), **shared
             )
         else:
+            # It has no limits, because a box keeps its last valid number, and Run would use that without a word.
             number = int if schema["type"] == "integer" else float
-            limits: list[Any] = [number(schema[end]) if end in schema else None for end in ("minimum", "maximum")]
-            value = grid.number_input(label, *limits, value=value, placeholder="Default", **shared)
+            st.session_state.setdefault(shared["key"], None if value is None else number(value))
+            step: Any = 1 if number is int else 0.01
+            value = grid.number_input(label, value=None, step=step, placeholder="Default", **shared)
         if value != schema["default"] and value is not None:
             chosen[name] = value
     return chosen

@@ -25,11 +25,11 @@ def scenario_list(study: Study) -> None:
 
 
 def _scenario_row(study: Study, name: str, spec: ScenarioSpec, result: Result | None) -> None:
-    job, method = run_job(study, name), find_method(spec.method)
+    job, method, title = run_job(study, name), find_method(spec.method), study.scenario_titles[name]
     used = result.summary.factors if spec.factors and result and result.is_current else spec.factors or ()
     factors = "; ".join(study.title(each) if each in study.factors else f"{each} (removed)" for each in used)
     settings = f"{method.title if method else spec.method}: {factors or 'all factors'}"
-    st.markdown(f"**{plain(spec.title or name)}**  \n:gray[:small[{plain(settings)}]]", width="stretch")
+    st.markdown(f"**{plain(title)}**  \n:gray[:small[{plain(settings)}]]", width="stretch")
     if job and job.is_active:
         st.badge("Running", color="blue")
     elif result is None or not result.is_current:
@@ -51,9 +51,9 @@ def _scenario_row(study: Study, name: str, spec: ScenarioSpec, result: Result | 
         st.toast("Its settings are now in the form above. Change them, and press Run.")
         st.rerun()
     elif action == "Rename":
-        _rename(study, name, spec.title or name)
+        _rename(study, name, title)
     elif action == "Delete":
-        _delete(study, name, spec.title or name)
+        _delete(study, name, title)
 
 
 @st.dialog("Rename the scenario")

@@ -59,7 +59,7 @@ def study_list() -> None:
                 study = Study(file, workspace())
                 maps = len(study.results())
             except (InputError, OSError) as error:
-                st.markdown(f":red[{error_text(error)}]", width="stretch")
+                st.markdown(f"**{plain(file.parent.name)}**  \n:red[{error_text(error)}]", width="stretch")
                 _delete_button(key, file, file.parent.name)
                 continue
             facts = [f"{len(study.factors)} factors", f"{maps} map{'s' * (maps != 1)}"]
