@@ -64,7 +64,9 @@ def smooth_quantiles(values: Array, weights: Array, levels: Array) -> Array:
     order, size = np.argsort(values), weights.sum() + 1
     reached = np.append(0, np.cumsum(weights[order]) / weights.sum()).clip(max=1)
     levels = levels[:, None]
-    return np.asarray(np.diff(betainc(size * levels, size * (1 - levels), reached), axis=1) @ values[order])
+    is_near = np.abs(reached - levels) < 10 / np.sqrt(size)  # Farther values have no weight, and are slow to work out.
+    below = betainc(size * levels, size * (1 - levels), reached, out=1.0 * (reached > levels), where=is_near)
+    return np.asarray(np.diff(below, axis=1) @ values[order])
 
 
 def _rising(breaks: Array) -> Array:

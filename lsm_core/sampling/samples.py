@@ -105,9 +105,13 @@ def draw_samples(stack: Stack, landslides: Landslides, effort: SearchEffort, see
         )
     area, background_cells = stack.take(area_cells), area_cells
     if not effort.is_even:
-        background_cells, stands_for = sample_cells(
-            grid.size, seed, lambda cells: stack.is_mapped(cells) & effort.draws(cells)
-        )
+
+        def is_background(cells: Array) -> Array:
+            drawn = effort.draws(cells)  # First, since it reads few layers and turns most cells away.
+            drawn[drawn] = stack.is_mapped(cells[drawn])
+            return drawn
+
+        background_cells, stands_for = sample_cells(grid.size, seed, is_background)
     at_landslides, mapped = stack.take_mapped(landslides.cells)
     landslides = landslides.keep(mapped, "lie where a factor has no data").required()
     stable = landslides.stable_cells[
