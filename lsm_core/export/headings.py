@@ -24,7 +24,7 @@ _COLUMNS = {
     "held_out_landslide_share": ("Held-out landslides, %", 1),
     "held_out_background_share": ("Held-out area, %", 1),
     "held_out_per_km2": ("Held-out landslides per km²", 2),
-    "known_landslide_share": ("All reports, %", 1),
+    "known_landslide_share": ("All known landslides, %", 1),
     "landslides": ("Landslides", 1),
     "expected": ("Expected landslides", 1),
     "per_km2": ("Landslides per km²", 2),
