@@ -124,4 +124,4 @@ def compare(results: Iterable[Result], reference: Result | str | None = None) ->
     from lsm_core.study.comparison import SLOPE, Comparison
 
     table = Comparison(results).table(reference)
-    return table if reference == SLOPE else table[table["scenario"] != SLOPE]
+    return table[(table["scenario"] != SLOPE) | (table["verdict"] == "reference")]

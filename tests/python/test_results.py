@@ -103,3 +103,10 @@ def test_slips_in_a_comparison_are_named(site):
     other = site.open(factors={"other": {"path": "signal.tif"}}).run(method="fr")
     with pytest.raises(lsm_core.InputError, match="same data and folds"):
         lsm_core.compare([first, other])
+
+
+@pytest.mark.parametrize("reference", ["slope alone", "Slope alone"])
+def test_slope_alone_has_a_row_when_it_is_the_reference(site, reference):
+    site.ordinary().raster("slope", np.abs(10 * site.field()))
+    table = lsm_core.compare([site.open().run(method="fr")], reference)
+    assert table.scenario[table.verdict == "reference"].tolist() == ["slope alone"]
