@@ -25,7 +25,7 @@ from lsm_core.schema import ZONE_NAMES
 from lsm_core.storage.outputs import SOFTWARE
 from lsm_core.study import Result, Study
 from lsm_core.study.captions import map_caption
-from lsm_core.study.comparison import SLOPE, Comparison
+from lsm_core.study.comparison import Comparison
 from lsm_core.version import __version__
 
 _LIBRARIES = ("numpy", "numba", "scipy", "scikit-learn", "rasterio", "shapely", "pyflwdir")
@@ -37,13 +37,9 @@ def _texts(table: pd.DataFrame, titles: dict[str, str]) -> list[list[str]]:
     def text(value: object, column: str) -> str:
         if pd.isna(value):
             return ""
-        return (
-            f"{value:,.{decimals(column) or 0}f}"
-            if isinstance(value, float)
-            else f"{value:,}"
-            if isinstance(value, int)
-            else str(value)
-        )
+        if isinstance(value, float):
+            return f"{value:,.{decimals(column) or 0}f}"
+        return f"{value:,}" if isinstance(value, int) else str(value)
 
     shown = readable(table, titles)
     rows = [[text(value, column) for column, value in row.items()] for row in shown.to_dict("records")]
@@ -75,11 +71,7 @@ def _factor_table(study: Study, shown: list[Result]) -> pd.DataFrame:
 def _curves(shown: list[Result]) -> str | None:
     with contextlib.suppress(CoverageError):
         if tested := [result for result in shown if result.held_out]:
-            comparison = Comparison(tested)
-            curves = {comparison.titles[name]: comparison.scores[name].roc for name in comparison.results}
-            return _picture(
-                printed_curves(curves, comparison.scores[SLOPE].roc if SLOPE in comparison.scores else None)
-            )
+            return _picture(printed_curves(*Comparison(tested).curves()))
     return None
 
 
@@ -123,9 +115,7 @@ def report_html(study: Study, progress: Progress = SILENT) -> str:
         sections=sections,
         zone_names=ZONE_NAMES,
         left_out=[
-            spec.title or name
-            for name, spec in study.scenario_specs.items()
-            if name not in [result.name for result in shown]
+            title for name, title in study.scenario_titles.items() if name not in [result.name for result in shown]
         ],
         sources=[reference for citation, reference in SOURCES.items() if citation in prose],
         today=datetime.date.today().isoformat(),

@@ -120,13 +120,9 @@ def zones_of(index: Array, breaks: Array) -> Array:
 
 
 def with_unit(text: str, unit: str) -> str:
-    return (
-        text + unit
-        if unit in ("", "°")
-        else f"{text} {unit}"
-        if unit[0] != "1"
-        else f"{text} per{unit[1:].replace('/', ' ')}"
-    )
+    if unit in ("", "°"):
+        return text + unit
+    return f"{text} per{unit[1:].replace('/', ' ')}" if unit[0] == "1" else f"{text} {unit}"
 
 
 def value_text(factor: Factor, values: list[float]) -> str:

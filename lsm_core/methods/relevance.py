@@ -50,7 +50,7 @@ def relevant_coding(ranks: Coding, samples: Samples) -> RelevantCoding:
     """Keeps the ranked numbers of `ranks`. A category becomes one coordinate, the logarithm of its rating."""
     landslides, background = samples.landslides, samples.background
     eighths = Classes(_RANK_EDGES, np.arange(8), ("",) * 8)
-    landslide_ids = [*ranks.numeric, *(ranks.numeric[position] for position in ranks.radii)]
+    row_factors = [*ranks.numeric, *(ranks.numeric[position] for position in ranks.radii)]
     found, deviations = [], []
     for column in (*ranks.centres, *ranks.radii.values()):
         totals = [
@@ -66,16 +66,14 @@ def relevant_coding(ranks: Coding, samples: Samples) -> RelevantCoding:
             counts, areas = class_totals(classes, landslides, factor), class_totals(classes, background, factor)
             extras.append(_directions(factor) if factor.kind == "circular" else _rating(factor, classes, counts, areas))
             rows = 2 if factor.kind == "circular" else 1
-            found, deviations, landslide_ids = (
+            found, deviations, row_factors = (
                 found + [relevance(counts, areas)] * rows,
                 deviations + [1] * rows,
-                landslide_ids + [factor] * rows,
+                row_factors + [factor] * rows,
             )
     strengths = np.maximum(np.array(found) / (max(found) or 1), _FLOOR)
     by_factor = {
-        factor.name: max(
-            float(strength) for strength, landslide in zip(strengths, landslide_ids, strict=True) if landslide == factor
-        )
+        factor.name: max(float(strength) for strength, own in zip(strengths, row_factors, strict=True) if own == factor)
         for factor in samples.factors
     }
     return RelevantCoding(replace(ranks, extras=tuple(extras)), strengths / np.array(deviations), by_factor)

@@ -30,8 +30,9 @@ def store_validation(library: FactorLibrary, held_out: HeldOut, folder: Path) ->
         "held_out_zone_areas": (areas / areas.sum()).tolist(),
     }
     if task := library.slope():
+        slope = library.build(task)
         # A cell with no slope counts as the lowest.
-        slopes = [np.nan_to_num(library.build(task).take(part.ids), nan=-np.inf) for part in held_out.parts]
+        slopes = [np.nan_to_num(slope.take(part.ids), nan=-np.inf) for part in held_out.parts]
         np.savez(folder / SLOPE_SCORES, allow_pickle=False, **dict(zip(STORED_PARTS, slopes, strict=True)))
         entries["slope_auc"] = held_out.rescored(slopes).roc.auc
     if degrees := library.slope_in_degrees():

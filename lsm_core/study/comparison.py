@@ -14,6 +14,7 @@ from lsm_core.errors import CoverageError, InputError, nearest_hint
 from lsm_core.evaluation.comparison import on_shared_cells, paired_difference
 from lsm_core.evaluation.confusion import Confusion
 from lsm_core.evaluation.held_out import HeldOut
+from lsm_core.evaluation.roc import Roc
 from lsm_core.factors.grid import Window
 from lsm_core.factors.layers import Layer, Recipe, cached_layer
 from lsm_core.figures.curves import roc_figure
@@ -123,8 +124,12 @@ class Comparison:
 
     def roc_figure(self) -> go.Figure:
         """All ROC curves, as a plotly figure."""
+        return roc_figure(*self.curves(), 470)
+
+    def curves(self) -> tuple[dict[str, Roc], Roc | None]:
+        """The results' ROC curves by title, and that of slope alone."""
         curves = {self.titles[name]: self.scores[name].roc for name in self.results}
-        return roc_figure(curves, self.scores[SLOPE].roc if SLOPE in self.scores else None, 470)
+        return curves, self.scores[SLOPE].roc if SLOPE in self.scores else None
 
     def fold_figure(self) -> go.Figure:
         """Each result's AUC in each spatial fold, as a plotly figure."""

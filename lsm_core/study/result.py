@@ -88,7 +88,7 @@ class Result:
     def __init__(self, study: StudyInputs, name: str, folder: Path, scenario: Scenario | None = None) -> None:
         self.study, self.name, self.folder = study, name, folder
         if scenario and scenario.spec is not study.scenario_specs.get(name):
-            self.title = scenario.spec.title or name
+            self.title = scenario.title
         else:
             self.title = study.scenario_titles[name]
         self._scenario = scenario

@@ -46,14 +46,15 @@ def run_scenario(
         fitting = progress.part(0.6, 0.7, f"Fitting {method.title}")
         predictor, chosen = trainer.final(partial(trainer.zone_breaks, held_out=held_out), fitting)
         stack, effort = trainer.map_stack(chosen), study.corrections.effort
-        unsearched = effort if (effort.at(trainer.drawn.area_cells) < LEAST_EFFORT).any() else None
+        efforts = effort.at(trainer.drawn.area_cells)
+        unsearched = effort if (efforts < LEAST_EFFORT).any() else None
         study.library.cache.require_room(map_bytes(stack.grid))
 
         def write(folder: Path) -> dict[str, Any]:
             drawing, index_name = progress.part(0.7, 0.98, "Drawing the map"), method.index_name if index else None
             zone_cells = write_maps(stack, predictor, folder, index_name, trainer.remark, drawing, unsearched)
             entries, notices = _swaps(trainer, stack)
-            entries |= predictor.model.metrics() | {"index": index_name and INDEX}
+            entries |= predictor.model.metrics() | {"index": index_name and INDEX, "surveyed_share": efforts.mean()}
             if validate and held_out:
                 entries |= store_validation(study.library, held_out.zoned(predictor.cuts), folder)
             summary = _summary(trainer, stack, predictor, zone_cells, entries)
@@ -130,7 +131,6 @@ def _summary(
         cell_size=stack.grid.cell_size,
         landslides=len(drawn.landslides),
         landslides_left_out=drawn.landslides.left_out,
-        surveyed_share=float(study.corrections.effort.at(drawn.area_cells).mean()),
         surveyed_km2=trainer.samples.background.areas.sum(),
         corrections=study.corrections.figures(scenario.factors),
         zone_rule=scenario.zones,

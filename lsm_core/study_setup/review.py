@@ -52,6 +52,11 @@ class Review:
     sea: list[Notice] = field(default_factory=list)
     effort: SearchEffort | None = None
 
+    @property
+    def usable(self) -> dict[str, str]:
+        """The titles of the factors that a model can use, by name."""
+        return {name: card.title for name, card in self.ready.items() if name not in self.left_out}
+
 
 def data_key(study: Study) -> str:
     """Changes with anything that a review depends on."""
@@ -86,7 +91,7 @@ def review(study: Study, progress: Progress = SILENT) -> Review:
         corrections = study.corrections
         found.left_out, found.doubts = corrections.leak_notices(found.ready), corrections.doubt_notices(found.ready)
         found.effort = corrections.effort
-        if usable := [name for name in found.ready if name not in found.left_out]:
+        if usable := list(found.usable):
             found.notices += coverage_losses(library.stack(usable), landslides, study.spec.validation.seed)
     except InputError as error:
         found.inventory_fault = error

@@ -9,6 +9,7 @@ from lsm_core.schema import ScenarioSpec, is_scenario_name
 from lsm_core.storage.study_file import Document, spec_of, table_of
 from lsm_core.storage.workspace import folder_name
 from lsm_core.study import Study
+from lsm_core.study.scenario import numbered
 from lsm_core.study_setup.roles import update
 
 
@@ -35,13 +36,9 @@ def add_scenario(study: Study, spec: ScenarioSpec, suggested_title: str) -> str:
         if not scenarios and study.result("default"):  # It exists only by default, and would be lost from view.
             scenarios["default"] = {"method": ScenarioSpec().method}
         titles = {table.get("title", name) for name, table in scenarios.items()}
-        wanted = spec.title or suggested_title
-        title = next(
-            title for title in (wanted, *(f"{wanted} ({number})" for number in range(2, 10_000))) if title not in titles
-        )
+        title = numbered([*titles, spec.title or suggested_title])[-1]
         stem = folder_name(title) if is_scenario_name(folder_name(title)) else "scenario"
-        taken = {name.lower() for name in scenarios}
-        name = next(name for name in (stem, *(f"{stem}-{number}" for number in range(2, 10_000))) if name not in taken)
+        name = numbered([*map(str.lower, scenarios), stem], "{}-{}")[-1]
         scenarios[name] = {"title": title, "method": spec.method} | spec.model_copy(update={"title": None}).plain()
     return name
 

@@ -29,7 +29,7 @@ def show_status(study: Study, found: Review) -> None:
     elif found.inventory_fault:
         show_or_ask(study, found.inventory_fault)
     else:
-        grid, count = study.grid, len(found.ready) - len(found.left_out)
+        grid, count = study.grid, len(found.usable)
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             st.markdown(
                 f"**{plain(found.account)}**  \n{count} factor{'s' * (count != 1)} on "

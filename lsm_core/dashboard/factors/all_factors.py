@@ -15,7 +15,7 @@ from lsm_core.study_setup.review import Review, data_key
 
 
 def all_factors(study: Study, review: Review) -> None:
-    titles = {name: card.title for name, card in review.ready.items() if name not in review.left_out}
+    titles = review.usable
     if not titles:
         st.info("Every factor is left out. The Data page says why.", icon=":material/info:")
         return

@@ -23,7 +23,7 @@ _STRATEGIES: dict[Search, str] = {
 
 
 def search(study: Study, review: Review) -> None:
-    titles = {name: card.title for name, card in review.ready.items() if name not in review.left_out}
+    titles = review.usable
     names, methods = list(titles), all_methods()
     chosen = st.multiselect("Factors to choose from", names, names, format_func=titles.__getitem__)
     with st.container(horizontal=True, gap="medium"):

@@ -30,7 +30,7 @@ def _submit(study: Study, key: str, title: str, work: Callable[[Progress], objec
 
 def start_run(study: Study, name: str, validate: bool = True, can_wait: bool = False) -> Job:
     file, workspace = study.file, study.workspace
-    title = Study(file, workspace).scenario_specs[name].title or name
+    title = Study(file, workspace).scenario_titles[name]
     return _submit(
         study,
         _RUN + name,
