@@ -87,8 +87,8 @@ def inspect(
 def init(folder: Annotated[Path, typer.Argument(help="A folder of data files.", show_default=False)]) -> None:
     """Write a study.toml for a folder of files."""
     from lsm_core.storage.workspace import Workspace
+    from lsm_core.study_setup.account import draft_report
     from lsm_core.study_setup.intake import initialise
-    from lsm_core.study_setup.review import draft_report
 
     items = initialise(folder.resolve(), Workspace.default())
     typer.echo(draft_report(lsm_core.open_study(folder), items))

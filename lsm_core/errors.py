@@ -2,8 +2,10 @@
 
 import difflib
 import errno
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
 
 from lsm_core import remedies
 from lsm_core.remedies import Remedy
@@ -45,16 +47,42 @@ class UnreadableFileError(InputError):
 
 
 class MissingPartsError(UnreadableFileError):
-    """A shapefile lacks some of its files."""
+    """A dataset of several files, such as a shapefile, lacks some of them."""
 
 
 class AmbiguousFileError(InputError):
-    """A file can be read in several ways. Setting `key` of the study file to one of `choices` settles it."""
+    """A file can be read in several ways. Setting `key` of the study file to one of `choices` settles it.
+
+    Where several files were being read, `path` says which is meant.
+    """
+
+    path: str | None = None
 
     def __init__(self, cause: str, key: str, wanted: str, choices: Iterable[str] = (), also: str = "") -> None:
         keys = " and ".join(f'"{name}"' for name in (key, also) if name)
         super().__init__(cause, remedies.CHOOSE.format(keys=keys, wanted=wanted))
         self.key, self.choices = key, list(choices)
+
+
+class Answer(NamedTuple):
+    """`keys` are what the study file then holds, and `outcome` says what they give."""
+
+    keys: dict[str, Any]
+    outcome: str
+
+
+class OpenQuestionError(AmbiguousFileError):
+    """The contents allow each of the `answers`, so none is taken."""
+
+    def __init__(self, cause: str, answers: Sequence[Answer]) -> None:
+        settings = (
+            " and ".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in answer.keys.items())
+            + f" ({answer.outcome})"
+            for answer in answers
+        )
+        InputError.__init__(self, cause, remedies.ANSWER.format(settings="; or ".join(settings)))
+        self.answers, self.key = list(answers), next(iter(answers[0].keys))
+        self.choices = list(dict.fromkeys(str(answer.keys[self.key]) for answer in answers))
 
 
 class CoverageError(InputError):

@@ -74,9 +74,15 @@ _INFORMATION = {
     "features_left_out": "Left out: {count:,} that {reason}.",
     "coordinate_pair": '{file}: it has several pairs of coordinates, and "{x}" and "{y}" were used.',
     "latitude_swapped": "{file}: the latitudes pass 90°, so latitude and longitude were read the other way round.",
-    "minus_added": "{file}: {count} coordinate(s) lacked the minus sign of all the others, so it was added.",
+    "minus_added": (
+        "{file}: a minus sign was added to the coordinates that lacked it ({count}), since all others have one."
+    ),
     "axes_swapped": "{file}: it fits the area only with x and y swapped, so it was read that way.",
     "heights_in_feet": "{file}: its heights were taken as feet.",
+    "missing_readings": "{file}: {codes} was read as a missing reading, and not as rainfall.",
+    "days_summed": (
+        "{file}: its daily rainfall was summed into months. Months that lack a day are left out ({count:,})."
+    ),
     "angles_in_radians": "{file}: its angles end at {highest:.2f}, so they were taken as radians.",
     # The CRS and the grid
     "crs_fits": "{file}: it declares no CRS. It fits the area as {crs}, so it was read that way.",
@@ -85,16 +91,18 @@ _INFORMATION = {
     "crs_borrowed": "{file}: it declares no CRS, so that of {other} was taken: {crs}.",
     "crs_missing": "{file}: it declares no CRS. Its coordinates were taken as metres.",
     "crs_replaced": "{asked} is not in true metres here, so the grid is in {crs}.",
+    "cells_chosen": "No factor is a raster, so cells of {metres:,.10g} m were chosen.",
     "short_margin": "To stay within the limit on cells, terrain and flow see only {metres:,.0f} m beyond the area.",
     "coarse_flow": (
         "The elevation model is too large to route water over at once, so the factors that follow water were derived "
-        "at {metres:.3g} m."
+        "at {metres:,.0f} m."
     ),
     "sea": (
         "{km2:,.1f} km² ({share:.0%} of the grid) is exactly flat at sea level. It was taken as sea, and is not mapped."
     ),
     "no_data_cost": (
-        "No data in {factors} costs {about}{cells:,} cells ({share:.0%} of the area) and {landslides:,} landslide(s)."
+        "No data in {factors} costs {about}{cells:,} cells ({share:.0%} of the area) and {landslides:,} of the "
+        "landslides."
     ),
     # Search effort
     "gaps": (
@@ -121,13 +129,16 @@ _INFORMATION = {
         "Mapped with {changes}. The model and its AUC are those of the original factors, and no landslide has tested "
         "this map."
     ),
-    "zones_set_by_hand": "The zone of {count} group(s) was set by hand. The AUC does not test that.",
+    "zones_set_by_hand": "The zone was set by hand for {count} of the groups. The AUC does not test that.",
     "terrain_derived_again": "The terrain factors were derived again from the new elevation model.",
 }
 _WARNINGS = {
     "datum_shift": (
         "{file}: no exact shift is known here from its datum ({datum}) to {target}. It may lie {amount} off {others}. "
         "Check it against a river or a ridge. If it is off, convert it in your GIS with the local shift."
+    ),
+    "unlike_heights": (
+        "{file}: it is used as the elevation model, but its values do not look like the heights of terrain."
     ),
     "leak_same_file": _LEFT_OUT + "it is read from the inventory's own file." + _LEAK,
     "leak_our_map": _LEFT_OUT + "it is a map that LSM Workbench made from landslides." + _LEAK,
@@ -181,6 +192,8 @@ _REMEDIES = {
     "coordinate_pair": remedies.OTHER_COORDINATES,
     "layers_chosen": remedies.OTHER_LAYER,
     "heights_in_feet": remedies.HEIGHTS_IN_METRES,
+    "unlike_heights": remedies.OTHER_ELEVATION,
+    "cells_chosen": remedies.OTHER_CELLS,
     "crs_missing": remedies.STUDY_CRS,
     "maybe_roads": remedies.SAY_ACCESS,
     "sea": remedies.MAP_SEA,

@@ -38,8 +38,9 @@ CELLS_THAT_SERVE = Remedy(
 )
 CELLS_IN_METRES = Remedy('Give "cell_size" in metres, such as 30.', f"Give the {_CELL_SIZE}, in metres, such as 30.")
 GRID_WITHOUT_RASTER = Remedy(
-    'Set a "cell_size" in metres and an "area".', f"Add an elevation model, or set the {_CELL_SIZE}."
+    'Add an elevation model, or set an "area".', "Add an elevation model, or the outline of the study area."
 )
+OTHER_CELLS = Remedy('For another size, set "cell_size".', f"For another size, set the {_CELL_SIZE}.")
 STUDY_CRS = Remedy(
     'To place it on Earth, set "crs".', "To place it on Earth, set the CRS under Study settings, on the Data page."
 )
@@ -69,13 +70,24 @@ SAME_KIND = Remedy(
 )
 SWAP_BOUNDS = Remedy(
     'Swap "lower" and "upper", or correct the rasters.',
-    "On the Data page, make the interval again with the two rasters swapped, or correct the rasters.",
+    "Swap the two bounds of the interval, on the Data page, or correct the rasters.",
 )
 CHOOSE = Remedy("Set {keys} to {wanted}.", "Choose {wanted}, on the Data page.")
-OTHER_COORDINATES = Remedy(
-    'To use another pair, set "x" and "y".', "To use another pair, delete this pair from the table and upload it again."
+ANSWER = Remedy("Set {settings}.", "Answer this on the Data page.")
+WHICH_ELEVATION = Remedy(
+    'Set "terrain_from" to one of {choices}. If none is, delete "elevation" under [undecided].',
+    "Answer this on the Data page.",
 )
-OTHER_LAYER = Remedy('To read another, set "layer".', "To read another, save it as a file of its own and upload that.")
+WHICH_INVENTORY = Remedy(
+    'Under [inventory], set "path" to one of {choices}, or to a list of them.', "Answer this on the Data page."
+)
+OTHER_COORDINATES = Remedy(
+    'To use another pair, set "x" and "y".', f"To use another pair: {_in_details('Column with x')}."
+)
+OTHER_LAYER = Remedy('To read another, set "layer".', f"To read another: {_in_details('Layers or sheets to read')}.")
+OTHER_ELEVATION = Remedy(
+    'If it is not, name another factor in "terrain_from".', f"If it is not, add one: {_used_as('Elevation model')}."
+)
 CORRECT_PATH = Remedy(
     "Put it back, or correct its path, which is relative to {folder}. {hint}",
     "Put it back, or add it again on the Data page.",
@@ -89,7 +101,7 @@ NAME_CLASSES = Remedy(
 ADD_INVENTORY = Remedy("Add an [inventory] with the path of their file.", "Add their file on the Data page.")
 NO_LABEL = Remedy(
     'If that column means something else, set label = "none".',
-    f"If that column means something else: {_in_details('Field with 1 for a landslide')} to none.",
+    f"If that column means something else: {_in_details('Field that tells landslides from other rows')} to none.",
 )
 OTHER_ACCURACY = Remedy(
     'Set "accuracy" to another field, or to "none".',
@@ -137,7 +149,7 @@ SET_ZONES_AGAIN = Remedy(
     'Remove "choices" from the options, run again, and set them again.',
     'Press "Clear my zones and run again" on the Map page, and then set them again.',
 )
-RESTORE_FACTOR = Remedy("{hint}", "It was removed. Add it again on the Data page, or delete this scenario.")
+RESTORE_FACTOR = Remedy("{hint}", "It was removed. Restore it on the Data page, or run without it.")
 IMPROVED_FORM = Remedy("Set as_published = false.", 'Turn off "As published" under Options, on the Model page.')
 
 # The computer

@@ -12,6 +12,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     ValidationError,
     model_validator,
 )
@@ -24,11 +25,11 @@ FORMAT = 1
 MOST_CLASSES = 255
 _MOST_FACTORS = 100
 ZONE_NAMES = ("Very low", "Low", "Moderate", "High", "Very high")
-# As the value of "label" or "accuracy": the file has no such field.
+# As the value of "label", "date" or "accuracy": the file has no such field.
 NO_FIELD = "none"
 KNOWN_FORMATS = (
-    "GeoTIFF, ESRI ASCII, Arc/Info grid, SAGA, ERDAS .img, SRTM .hgt, shapefile, GeoPackage, GeoJSON, KML, KMZ, "
-    "file geodatabase, CSV, TSV, xlsx, or a zip of these"
+    "GeoTIFF, ESRI ASCII, Arc/Info grid, SAGA, ERDAS .img, SRTM .hgt, BIL, ENVI, Idrisi, NetCDF, shapefile, "
+    "GeoPackage, GeoJSON, KML, KMZ, GPX, MapInfo, file geodatabase, CSV, TSV, xlsx, or a zip of these"
 )
 MONTHS = (
     "January",
@@ -52,8 +53,11 @@ TerrainDerivation = Literal[
     "tpi", "roughness", "relief", "relative_height", "steepest_slope",
     "spi", "twi", "catchment_area", "streams", "stream_distance", "height_above_drainage",
 ]  # fmt: skip
-FileDerivation = Literal["distance", "density", "gauges", "ndvi"]
+FileDerivation = Literal["distance", "density", "gauges", "monthly", "ndvi"]
+HeightUnit = Literal["metres", "feet", "decimetres", "centimetres"]
 TERRAIN_DERIVATIONS: tuple[str, ...] = get_args(TerrainDerivation)
+# These give an interval for a month.
+MONTHLY_DERIVATIONS = ("gauges", "monthly")
 
 WINDOWS_RESERVED = r"con|prn|aux|nul|com\d|lpt\d"
 
@@ -64,6 +68,10 @@ def _any_case(value: object) -> object:
 
 def _as_list(value: object) -> object:
     return value if isinstance(value, list | tuple) else [value]
+
+
+def listed(paths: str | list[str] | None) -> list[str]:
+    return paths if isinstance(paths, list) else [paths] if paths else []
 
 
 def _epsg_number(value: object) -> object:
@@ -139,16 +147,39 @@ class Reading(Section):
     where: dict[str, Annotated[list[Any], OneOrMany]] = {}
 
 
-class InventorySpec(Reading):
-    path: Annotated[str, AfterValidator(_forward_slashes)] = ""
+class InventoryFile(Reading):
+    """Keys that settle how one file of landslides is read."""
+
     label: str | None = None
+    label_value: Annotated[str, BeforeValidator(str)] | None = None
+    date: str | None = None
+    accuracy: str | None = None
+
+
+class InventorySpec(InventoryFile):
+    """Its own keys for reading hold for all its files. Those under `files` hold for one, and come first."""
+
+    path: Annotated[str, AfterValidator(_forward_slashes)] | list[FilePath] = ""
+    files: dict[FilePath, InventoryFile] = {}
     surveyed: FilePath | None = None
     stable: FilePath | None = None
     second: FilePath | None = None
-    date: str | None = None
     cells: Annotated[Literal["all", "source", "centre"], AnyCase] = "all"
     complete: bool = False
-    accuracy: str | None = None
+
+    @property
+    def parts(self) -> dict[str, InventoryFile]:
+        """How each file is read, by path."""
+        shared = self.model_dump(include=set(InventoryFile.model_fields))
+        own = {path: keys.model_dump(exclude_unset=True) for path, keys in self.files.items()}
+        return {path: InventoryFile(**shared | own.get(path, {})) for path in listed(self.path)}
+
+
+class Undecided(Section):
+    """The factors that may be the `elevation` model, and the files that may hold the `landslides`."""
+
+    elevation: list[str] = []
+    landslides: list[FilePath] = []
 
 
 class ValidationSpec(Section):
@@ -169,22 +200,23 @@ class FactorSpec(Reading):
     radius_cells: Positive | None = None
     threshold: Positive | None = None
     month: Annotated[int, Field(ge=1, le=12)] | None = None
+    first_month: Annotated[int, Field(ge=1, le=12)] | None = None
     red: Annotated[int, Field(ge=1)] | FilePath | None = None
     near_infrared: Annotated[int, Field(ge=1)] | FilePath | None = None
     breaks: BreakRule | Breaks | None = None
-    height_unit: Annotated[Literal["metres", "feet"], AnyCase] | None = None
+    elevation: bool | None = None
+    height_unit: Annotated[HeightUnit, AnyCase] | None = None
     access: bool | None = None
     independent: bool = False
+    unused: bool = False
     classes: Annotated[
         dict[Annotated[float, Field(allow_inf_nan=False)], ClassName], Field(max_length=MOST_CLASSES)
     ] = {}
 
     @property
     def files(self) -> list[str]:
-        paths = self.path if isinstance(self.path, list) else [self.path]
-        return [
-            path for path in (*paths, self.lower, self.upper, self.red, self.near_infrared) if isinstance(path, str)
-        ]
+        paths = (*listed(self.path), self.lower, self.upper, self.red, self.near_infrared)
+        return [path for path in paths if isinstance(path, str)]
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
@@ -197,13 +229,13 @@ class FactorSpec(Reading):
             bands = (self.red, self.near_infrared)
             if None in bands or (any(isinstance(band, int) for band in bands) and not self.path):
                 raise ValueError('"ndvi" needs red and near_infrared: two files, or two band numbers of path.')
-        elif self.lower or self.upper or (self.kind == "interval" and self.derive != "gauges"):
+        elif self.lower or self.upper or (self.kind == "interval" and self.derive not in MONTHLY_DERIVATIONS):
             if not (self.lower and self.upper) or self.path or self.kind not in (None, "interval"):
                 raise ValueError('an interval factor needs both "lower" and "upper", kind = "interval" and no path.')
         elif not self.path:
             raise ValueError('give the factor a "path", or "derive" and "from".')
-        if self.derive == "gauges" and not self.month:
-            raise ValueError('derive = "gauges" needs a month, from 1 to 12.')
+        if self.derive in MONTHLY_DERIVATIONS and not self.month:
+            raise ValueError(f'derive = "{self.derive}" needs a month, from 1 to 12.')
         return self
 
 
@@ -248,6 +280,23 @@ class StudySpec(Section):
     validation: ValidationSpec = Field(default_factory=ValidationSpec)
     factors: Annotated[dict[str, FactorSpec], Field(max_length=_MOST_FACTORS, title="Factors")] = {}
     scenarios: dict[str, ScenarioSpec] = {}
+    undecided: Undecided = Field(default_factory=Undecided)
+    _unused_factors: dict[str, FactorSpec] = PrivateAttr({})
+
+    @property
+    def unused_factors(self) -> dict[str, FactorSpec]:
+        """They keep their settings and their place in the study file, so that they can come back unchanged."""
+        return self._unused_factors
+
+    def in_use(self) -> Self:
+        """Without the factors that are marked as unused, and those derived from them."""
+        marked = {name for name, factor in self.factors.items() if factor.unused}
+        unused = {name: factor for name, factor in self.factors.items() if marked & {name, factor.source}}
+        factors = {name: factor for name, factor in self.factors.items() if name not in unused}
+        terrain_from = None if self.terrain_from in unused else self.terrain_from
+        study = self.model_copy(update={"factors": factors, "terrain_from": terrain_from})
+        study._unused_factors = unused
+        return study
 
     @model_validator(mode="after")
     def _names_agree(self) -> Self:

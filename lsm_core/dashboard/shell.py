@@ -21,6 +21,13 @@ _STYLE = """<style>
 @media (max-width: 1250px) {
   [data-testid="stTopNavLink"] span:has(> span > [data-testid="stIconMaterial"]) { display: none; }
 }
+[class*="st-key-file-row"] p { overflow-wrap: anywhere; }
+@media (max-width: 640px) {
+  [data-testid="stMainBlockContainer"] { padding: 4rem 1rem 3rem; }
+  .st-key-file-headings { display: none; }
+  [class*="st-key-file-row"] { padding-bottom: 0.75rem; border-bottom: 1px solid rgba(128, 128, 128, 0.3); }
+  [class*="st-key-file-row"] [data-testid="stHorizontalBlock"] { gap: 0.3rem; }
+}
 .clicked-cell td { padding: 1px 0; vertical-align: top; }
 </style>"""
 

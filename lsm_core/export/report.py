@@ -104,7 +104,7 @@ def report_html(study: Study, progress: Progress = SILENT) -> str:
     return environment.get_template("report.html").render(
         study=study,
         software=SOFTWARE,
-        inventory=Path(study.inventory.path).name,
+        inventory=", ".join(Path(path).name for path in study.inventory.parts),
         crs=crs_label(study.crs),
         factors=_texts(_factor_table(study, shown), {}),
         summary=_texts(scenario_table(shown).drop(columns=["factors", "data"], errors="ignore"), {}),

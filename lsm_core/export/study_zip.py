@@ -12,7 +12,8 @@ import tomlkit
 
 from lsm_core.errors import UnreadableFileError
 from lsm_core.readers.archives import plain_name, unpack
-from lsm_core.readers.sources import leads_outside, sidecars_of
+from lsm_core.readers.formats import files_of
+from lsm_core.readers.sources import leads_outside, members_of
 from lsm_core.schema import PATH_KEYS
 from lsm_core.storage.files import new_folder, read_text
 from lsm_core.storage.study_file import STUDY_FILE, editing, read_study
@@ -41,15 +42,23 @@ def study_zip(study: Study) -> bytes:
             if inside
             else Path(elsewhere.setdefault(stored.parent, f"linked/{len(elsewhere) + 1}"))
         )
-        for file in stored.rglob("*") if stored.is_dir() else [stored, *sidecars_of(stored)]:
+        for file in (file for dataset in members_of(stored) for file in files_of(dataset)):
             files[_portable(place / file.relative_to(stored.parent))] = file
         return (_portable(place / stored.name) / within).as_posix()
 
-    tables: list[Any] = [document, document.get("inventory", {}), *document.get("factors", {}).values()]
+    for unused in study.spec.unused_factors:
+        del document["factors"][unused]
+    for key in ["folders", *["terrain_from"] * (not study.spec.terrain_from)]:
+        document.pop(key, None)
+    inventory = document.get("inventory", {})
+    if by_file := {
+        packed(path): keys for path, keys in inventory.pop("files", {}).items() if path in study_paths(study.spec)
+    }:
+        inventory["files"] = by_file
+    tables: list[Any] = [document, inventory, *document.get("factors", {}).values()]
     for table in tables:
         for key in [key for key in PATH_KEYS if isinstance(table.get(key), str | list) and table[key]]:
             table[key] = packed(table[key]) if isinstance(table[key], str) else [packed(path) for path in table[key]]
-    document.pop("folders", None)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1, strict_timestamps=False) as zipped:
         zipped.writestr(STUDY_FILE, tomlkit.dumps(document))
@@ -59,8 +68,8 @@ def study_zip(study: Study) -> bytes:
 
 
 def _portable(path: Path) -> Path:
-    """As it will be named once unpacked."""
-    return Path(*map(plain_name, path.parts))
+    """As it will be named once unpacked. The * in the name of a series stays."""
+    return Path(*(plain_name(part.replace("*", "\uf000")).replace("\uf000", "*") for part in path.parts))
 
 
 def import_study(archive: IO[bytes], name: str, workspace: Workspace) -> Path:
@@ -73,7 +82,8 @@ def import_study(archive: IO[bytes], name: str, workspace: Workspace) -> Path:
                 f"{name}: it has no {STUDY_FILE} at its top. For a zip of data, make a new study and drop it there."
             )
         spec = read_study(draft / STUDY_FILE)
-        if path := next(filter(leads_outside, study_paths(spec)), None):
+        unused = [path for factor in spec.unused_factors.values() for path in factor.files]
+        if path := next(filter(leads_outside, [*study_paths(spec), *unused]), None):
             raise UnreadableFileError(
                 f"{name}: its study points outside itself, at {path}. Ask for a zip from the Export page."
             )

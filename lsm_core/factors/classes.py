@@ -12,6 +12,7 @@ import numpy as np
 from lsm_core.factors.table import Factor
 from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.compiled import kernel
+from lsm_core.text import number_text
 
 DIRECTIONS = ("North", "North-east", "East", "South-east", "South", "South-west", "West", "North-west")
 _NATURAL_POINTS = 2000
@@ -79,10 +80,6 @@ def natural_breaks(values: Array, count: int) -> Array:
     # The midpoint of two neighbouring floats may round down to the lower.
     lows = np.array([low[-1] for low in groups[:-1]], np.float32)
     return np.asarray(np.maximum(breaks, np.nextafter(lows, np.float32(np.inf))))
-
-
-def number_text(value: float, digits: int = 3) -> str:
-    return f"{value:,.0f}" if abs(value) >= 10 ** (digits - 1) else f"{value:.{digits}g}"
 
 
 def range_labels(edges: list[float]) -> tuple[str, ...]:

@@ -15,7 +15,6 @@ from lsm_core.errors import AmbiguousFileError, UnusableDataError
 from lsm_core.factors.distance import Distance
 from lsm_core.factors.grid import Grid, Window, check_covered, check_reach, widened
 from lsm_core.factors.layers import Recipe
-from lsm_core.notices import Notice
 from lsm_core.readers import names
 from lsm_core.readers.categories import names_for_codes
 from lsm_core.readers.features import Features
@@ -150,7 +149,7 @@ def density_recipe(features: Features, radius: float | None, grid: Grid) -> Reci
     return Recipe(block, notices=features.notices)
 
 
-def gauge_recipe(gauges: Gauges, readings: Array, grid: Grid, notices: tuple[Notice, ...]) -> Recipe:
+def gauge_recipe(gauges: Gauges, readings: Array, grid: Grid) -> Recipe:
     """Inverse squared distance over all stations. Both bounds get the same weights, so they never cross."""
 
     def block(window: Window) -> Array:
@@ -162,4 +161,4 @@ def gauge_recipe(gauges: Gauges, readings: Array, grid: Grid, notices: tuple[Not
             total += weight * reading
         return np.asarray(total / weights)
 
-    return Recipe(block, notices=notices)
+    return Recipe(block, notices=gauges.notices)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -14,28 +14,41 @@ from lsm_core.factors.grid import Grid, Window
 from lsm_core.factors.layers import Layer, Recipe
 from lsm_core.factors.planning import placed_crs
 from lsm_core.notices import Notice
-from lsm_core.readers.crs import Target, crs_label, is_feet, transform_bounds
+from lsm_core.readers.crs import Target, crs_label, transform_bounds
 from lsm_core.readers.datums import datum_notices
+from lsm_core.readers.rasters import Raster
+from lsm_core.readers.series import MonthBound
 from lsm_core.readers.survey import Survey
+from lsm_core.readers.texture import METRES, height_unit, measure_texture
 from lsm_core.runtime.arrays import Array
-from lsm_core.schema import MOST_CLASSES, Kind
-
-_FOOT = 0.3048
+from lsm_core.schema import MOST_CLASSES, HeightUnit, Kind
 
 
-def raster_recipe(survey: Survey, kind: Kind, grid: Grid, target: Target, heights: str | None = None) -> Recipe:
+def _placed(raster: Raster, grid: Grid, target: Target) -> tuple[str | None, list[Notice]]:
+    crs = placed_crs(raster.name, raster.bounds, raster.crs, target)
+    is_guessed = bool(crs and not raster.crs and crs != target.assumed)
+    notices = [Notice.of("crs_fits", file=raster.name, crs=crs_label(crs))] * is_guessed
+    return crs, [*notices, *datum_notices(raster.name, crs, transform_bounds(grid.bounds, grid.crs, crs), grid.crs)]
+
+
+def month_recipe(bound: MonthBound, grid: Grid, target: Target) -> Recipe:
+    crs, notices = _placed(bound, grid, target)
+    return Recipe(Alignment(bound, crs, grid, "continuous").block, notices=tuple(notices))
+
+
+def raster_recipe(
+    survey: Survey, kind: Kind, grid: Grid, target: Target, heights: HeightUnit | Literal[""] | None = None
+) -> Recipe:
     """For an elevation model, `heights` is its stated unit, or "" if none is stated."""
     raster = survey.raster
-    crs = placed_crs(raster.name, raster.bounds, raster.crs, target)
-    notices = list(survey.notices)
-    if crs and not raster.crs and crs != target.assumed:
-        notices.append(Notice.of("crs_fits", file=raster.name, crs=crs_label(crs)))
-    notices += datum_notices(raster.name, crs, transform_bounds(grid.bounds, grid.crs, crs), grid.crs)
-    factor = 1.0
-    unit = heights or raster.unit
-    if heights is not None and (unit.startswith(("f", "us")) if unit else is_feet(crs)):
-        factor = _FOOT
-        notices.append(Notice.of("heights_in_feet", file=raster.name))
+    crs, notices = _placed(raster, grid, target)
+    notices, factor = [*survey.notices, *notices], 1.0
+    if heights is not None:
+        texture = measure_texture(raster, crs)
+        unit = heights or height_unit(raster, crs, texture)
+        factor = METRES[unit]
+        notices += [Notice.of("heights_in_feet", file=raster.name)] * (unit == "feet")
+        notices += [Notice.of("unlike_heights", file=raster.name)] * bool(texture and texture.is_noise)
     if kind == "circular" and 0 < survey.high < 20:
         if survey.high % 1 == 0:
             raise UnusableDataError(

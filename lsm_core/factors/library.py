@@ -23,10 +23,11 @@ from lsm_core.factors.stack import Stack
 from lsm_core.factors.table import Factor
 from lsm_core.notices import Notice
 from lsm_core.readers import names
+from lsm_core.readers.series import open_series
 from lsm_core.readers.sources import Source, Sources
 from lsm_core.readers.survey import survey_raster
 from lsm_core.runtime.progress import SILENT, Progress
-from lsm_core.schema import FactorSpec, Kind, StudySpec
+from lsm_core.schema import MONTHLY_DERIVATIONS, FactorSpec, Kind, StudySpec
 from lsm_core.storage.cache import key_of
 
 if TYPE_CHECKING:
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
 # Faults, roads and gauges still matter from this far beyond the grid, in metres.
 _REACH = 200_000
 SLOPING_DEGREES = 5
-_EVERYWHERE = ("distance", "density", "gauges")
+_EVERYWHERE = ("distance", "density", *MONTHLY_DERIVATIONS)
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class FactorLibrary:
         return self._kinds[name]
 
     def _kind_of(self, name: str, spec: FactorSpec) -> Kind:
-        if spec.lower or spec.derive == "gauges":
+        if spec.lower or spec.derive in MONTHLY_DERIVATIONS:
             return "interval"
         if spec.derive:
             return (
@@ -248,12 +249,12 @@ class FactorLibrary:
         source, kind = self.source(name), self.kind(name)
         if source.is_raster and not spec.derive:
             return [self._aligned(source, name, kind, grid)]
-        settings = spec.model_dump(include={"derive", "field", "month", "radius"})
+        settings = spec.model_dump(include={"derive", "field", "month", "first_month", "radius"})
         return [
             self._task(
                 source.name,
                 grid,
-                partial(self._feature_recipe, source, spec, kind, column),
+                partial(self._derived_recipe, source, spec, kind, column),
                 source.digest,
                 settings,
                 kind,
@@ -283,19 +284,22 @@ class FactorLibrary:
 
         return self._task(source.name, grid, recipe, source.digest, kind, heights, names.suggests_aspect(name))
 
-    def _feature_recipe(self, source: Source, spec: FactorSpec, kind: Kind, column: int) -> Recipe:
+    def _derived_recipe(self, source: Source, spec: FactorSpec, kind: Kind, column: int) -> Recipe:
         from lsm_core.factors import from_features
         from lsm_core.readers.gauges import read_gauges
 
         grid = self.plan.grid
+        if spec.derive == "monthly":
+            bound = open_series(source, spec.first_month).bound(spec.month or 0, is_upper=bool(column))
+            return from_rasters.month_recipe(bound, grid, self.plan.target())
         features = self.features(source, _REACH if spec.derive else 0)
         if spec.derive == "distance":
             return from_features.distance_recipe(features, grid)
         if spec.derive == "density":
             return from_features.density_recipe(features, spec.radius, grid)
         if spec.derive == "gauges":
-            gauges = read_gauges(features, spec.month or 0)
-            return from_features.gauge_recipe(gauges, (gauges.lower, gauges.upper)[column], grid, features.notices)
+            gauges = read_gauges(features, spec.month or 0, spec.field)
+            return from_features.gauge_recipe(gauges, (gauges.lower, gauges.upper)[column], grid)
         return from_features.field_recipe(features, spec.field or "", kind, grid)
 
     def terrain(self, spec: FactorSpec) -> LayerTask:

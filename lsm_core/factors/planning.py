@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from lsm_core import remedies
-from lsm_core.errors import CoverageError, InputError, LimitError, StudyFileError
+from lsm_core.errors import AmbiguousFileError, CoverageError, InputError, LimitError, StudyFileError
 from lsm_core.factors.grid import Grid
 from lsm_core.notices import Notice, restored
 from lsm_core.readers import crs as systems
@@ -31,6 +31,7 @@ _SMALLEST_CELL = 0.05
 _MOST_REFINEMENT = 20
 _SAME_SIZE = 1.02
 _LEAST_MARGIN = 10_000
+_CELLS_WITHOUT_RASTER = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -59,8 +60,8 @@ def plan_grid(study: StudySpec, sources: Sources) -> Plan:
     area = sources.find(study.area) if study.area else None
     inventory = None
     with contextlib.suppress(InputError):  # Only a last resort for the CRS here; its faults are reported later.
-        inventory = (
-            sources.find(study.inventory.path, study.inventory) if study.inventory and study.inventory.path else None
+        inventory = next(
+            (sources.find(*part) for part in (study.inventory.parts if study.inventory else {}).items()), None
         )
     settings = study.model_dump(include={"crs", "cell_size", "terrain_from", "factors"})
     key = key_of(
@@ -88,7 +89,7 @@ def _plan(
         frame = _grid_for(raster.name, raster.bounds, own_crs, assumed, study.cell_size, raster, notices)
     else:
         reference, outline = next(iter(files), None), area or next(iter(files.values()), None)
-        if outline is None or study.cell_size is None:
+        if outline is None:
             raise StudyFileError("No factor is a raster, so the study has no grid.", remedies.GRID_WITHOUT_RASTER)
         bounds, declared = _extent(outline, sources)
         own_crs = declared or assumed
@@ -133,43 +134,31 @@ def placed_crs(name: str, bounds: Bounds, declared: str | None, target: Target) 
 
 
 def _header(source: Source, derive: str | None) -> Raster:
-    return open_raster(replace(source, reading=source.reading.model_copy(update={"band": 1})) if derive else source)
+    try:
+        return open_raster(replace(source, reading=source.reading.model_copy(update={"band": 1})) if derive else source)
+    except AmbiguousFileError as question:
+        question.path = source.name
+        raise
 
 
 def _elevation_model(study: StudySpec, sources: Sources, rasters: dict[str, Source]) -> str | None:
-    for name in (study.terrain_from, *(spec.source for spec in study.factors.values())):
+    stated = (spec.source or (name if spec.elevation else None) for name, spec in study.factors.items())
+    for name in (study.terrain_from, *stated):
         if name and name not in rasters:
             raise StudyFileError(f'Terrain is derived from "{name}", which is not a raster. Name an elevation model.')
         if name:
             return name
     for name, source in rasters.items():
         spec = study.factors[name]
-        is_named = names.suggests_elevation(name) and not spec.lower and not spec.derive
+        is_named = names.suggests_elevation(name) and spec.elevation is None and not spec.lower and not spec.derive
         if is_named and survey_raster(source, sources.cache, name, spec.kind).kind == "continuous":
             return name
     return None
 
 
-def _looks_like_degrees(raster: Raster) -> bool:
-    corners = np.array(raster.bounds)
-    return (
-        bool(systems.could_be_degrees(corners[::2], corners[1::2]).all()) and abs(raster.transform.determinant) < 0.01
-    )
-
-
-def cell_lengths(raster: Raster, crs: str | None) -> list[float]:
-    """A cell's width and height in metres on the ground."""
-    across, down = raster.transform.column_vectors[:2]
-    lengths = systems.ground_lengths(raster.bounds, crs, across, down) if crs else [math.nan]
-    return lengths if np.isfinite(lengths).all() else [math.hypot(*across), math.hypot(*down)]
-
-
 def _finest(rasters: dict[str, Raster], assumed: str | None) -> str:
     """Among rasters about as fine as the finest, one whose grid the most share, so that the fewest are resampled."""
-    sizes = {
-        name: math.prod(cell_lengths(raster, raster.crs or (WGS84 if _looks_like_degrees(raster) else assumed))) ** 0.5
-        for name, raster in rasters.items()
-    }
+    sizes = {name: math.prod(raster.cell_lengths(assumed)) ** 0.5 for name, raster in rasters.items()}
     grids = {
         name: (raster.width, raster.height, round(sizes[name], 3))
         for name, raster in rasters.items()
@@ -187,7 +176,7 @@ def _missing_crs(
     sources: Sources,
     notices: list[Notice],
 ) -> str | None:
-    if _looks_like_degrees(raster) and not systems.is_degrees(assumed):
+    if raster.looks_like_degrees and not systems.is_degrees(assumed):
         notices.append(Notice.of("crs_degrees", file=raster.name))
         return WGS84
     if assumed:
@@ -226,7 +215,7 @@ def _grid_for(
     raster: Raster | None,
     notices: list[Notice],
 ) -> Grid:
-    own_size = min(cell_lengths(raster, own_crs)) if raster else 0
+    own_size = min(raster.cell_lengths(own_crs)) if raster else 0
     if cell_size and cell_size < max(_SMALLEST_CELL, min(1, own_size / _MOST_REFINEMENT)):
         raise LimitError(f"The cell size is {cell_size:g}, which looks like degrees.", remedies.CELLS_IN_METRES)
     if own_crs and not abs(systems.centre_in_degrees(bounds, own_crs)[1]) <= 90:
@@ -243,11 +232,14 @@ def _grid_for(
         width, height = abs(raster.transform.a), abs(raster.transform.e)
         if max(width, height) < 1.05 * min(width, height) and math.isclose(cell_size or width, width, rel_tol=1e-4):
             return Grid(crs, bounds[0], bounds[3], width, height, raster.width, raster.height)
+    left, bottom, right, top = systems.transform_bounds(bounds, own_crs, crs)
+    if cell_size is None and raster is None:
+        cell_size = float(f"{max(1, math.sqrt((right - left) * (top - bottom) / _CELLS_WITHOUT_RASTER)):.1g}")
+        notices.append(Notice.of("cells_chosen", metres=cell_size))
     if cell_size is None:
         assert raster is not None
-        lengths = cell_lengths(raster, own_crs)
+        lengths = raster.cell_lengths(own_crs)
         # A cell in degrees narrows towards the poles, and gains no detail by it.
         cell_size = float(f"{lengths[1] if systems.is_degrees(own_crs) else min(lengths):.3g}")
-    left, bottom, right, top = systems.transform_bounds(bounds, own_crs, crs)
     columns, rows = (max(1, math.ceil(length / cell_size - 1e-6)) for length in (right - left, top - bottom))
     return Grid(crs, left, top, cell_size, cell_size, columns, rows)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from lsm_core.factors.grid import Grid
 from lsm_core.factors.layers import Layer
@@ -14,6 +14,8 @@ from lsm_core.figures.styles import MAP_STYLES, Style
 from lsm_core.mapping.geotiff import read_window
 from lsm_core.runtime.arrays import Array
 from lsm_core.storage.results import UNSEARCHED
+
+_MOST_DOTS = 200
 
 
 def png(pixels: Array) -> bytes:
@@ -40,9 +42,19 @@ def shaded(pixels: Array, hillshade: Array | None) -> Array:
     return np.asarray(np.concatenate([pixels[..., :3] * light, pixels[..., 3:]], axis=-1), np.uint8)
 
 
-def thumbnail(layer: Layer, style: Style, width: int = 300, height: int = 210) -> bytes:
-    """The whole layer, centred on a clear ground of a fixed size."""
-    pixels = style.paint(reduced(layer, max(layer.grid.width / width, layer.grid.height / height)))
+def draw_dots(picture: Image.Image, columns: Array, rows: Array, radius: int) -> None:
+    pen = ImageDraw.Draw(picture)
+    for place in np.unique(np.column_stack([columns, rows]).round(), axis=0).tolist():
+        pen.circle(place, radius, "#10151c", "white")
+
+
+def thumbnail(layer: Layer, style: Style, marked: Array, width: int = 300, height: int = 210) -> bytes:
+    """The whole layer, centred on a clear ground of a fixed size. Some of the `marked` cells get a dot."""
+    step = max(layer.grid.width / width, layer.grid.height / height)
+    picture = Image.fromarray(style.paint(reduced(layer, step)))
+    rows, columns = np.divmod(marked[:: len(marked) // _MOST_DOTS + 1], layer.grid.width)
+    draw_dots(picture, (columns + 0.5) / step, (rows + 0.5) / step, 2)
+    pixels = np.asarray(picture)
     canvas = np.zeros((height, width, 4), np.uint8)
     top, left = (height - pixels.shape[0]) // 2, (width - pixels.shape[1]) // 2
     canvas[top : top + pixels.shape[0], left : left + pixels.shape[1]] = pixels

@@ -9,13 +9,14 @@ from html import escape
 import numpy as np
 from cmap import Colormap
 
-from lsm_core.factors.classes import number_text, with_unit
+from lsm_core.factors.classes import with_unit
 from lsm_core.factors.layers import Layer
 from lsm_core.factors.table import Factor
 from lsm_core.mapping.predictor import ZONE_COLOURS
 from lsm_core.runtime.arrays import Array
 from lsm_core.schema import ZONE_NAMES
 from lsm_core.storage.results import SUSCEPTIBILITY, UNSEARCHED, ZONES
+from lsm_core.text import number_text
 
 # Okabe and Ito's colours, then Paul Tol's muted ones.
 DISTINCT = (

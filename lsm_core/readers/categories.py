@@ -9,7 +9,8 @@ import pandas as pd
 from lsm_core.errors import InputError
 from lsm_core.readers import names
 from lsm_core.readers.external_links import check_vector
-from lsm_core.readers.sources import Source, sidecars_of
+from lsm_core.readers.formats import sidecars_of
+from lsm_core.readers.sources import Source
 
 
 def category_names(source: Source) -> dict[float, str]:

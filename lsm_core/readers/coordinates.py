@@ -61,8 +61,21 @@ class Points:
 
 def geometry_column(columns: Iterable[str]) -> str | None:
     return next(
-        (name for name in columns if re.fullmatch(r"(the )?(wkt|geom|geometry)( wkt| geom)?", words(name))), None
+        (name for name in columns if re.fullmatch(r"(the )?(wkt|geo|geom|geometry)( wkt| geom)?", words(name))), None
     )
+
+
+def find_shapes(table: pd.DataFrame) -> tuple[str, Array] | None:
+    """The column that holds shapes as WKT, or as GeoJSON as Earth Engine writes it; and those shapes."""
+    import shapely
+
+    for name in sorted(table.columns, key=lambda name: not geometry_column([name])):
+        for start, parse in ((r"[A-Za-z ]+\(", shapely.from_wkt), (r"\{", shapely.from_geojson)):
+            if table[name].head(50).astype(str).str.match(start).any():
+                shapes = parse(table[name].astype(str).to_numpy(object), on_invalid="ignore")
+                if not (shapely.is_missing(shapes) | shapely.is_empty(shapes)).all():
+                    return name, shapes
+    return None
 
 
 def coordinate_pairs(columns: Sequence[str]) -> list[Pair]:

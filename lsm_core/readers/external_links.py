@@ -16,17 +16,36 @@ from rasterio.errors import RasterioError
 from rasterio.io import DatasetReader
 
 from lsm_core.errors import UnreadableFileError
+from lsm_core.readers.formats import raster_driver, sidecars_of
 
-VECTOR_DRIVERS = ("ESRI Shapefile", "GPKG", "GeoJSON", "ESRIJSON", "TopoJSON", "JSONFG", "KML", "LIBKML", "OpenFileGDB")
+VECTOR_DRIVERS = (
+    "ESRI Shapefile",
+    "GPKG",
+    "GeoJSON",
+    "ESRIJSON",
+    "TopoJSON",
+    "JSONFG",
+    "KML",
+    "LIBKML",
+    "OpenFileGDB",
+    "GPX",
+    "MapInfo File",
+)
 _JSON = rb"(\xef\xbb\xbf)?\s*\{"
+_XML = rb"(\xef\xbb\xbf)?\s*(?>(?><\?.*?\?>|<!--.*?-->|<!DOCTYPE\s+\w+\s*>)\s*)*"
 _SIGNATURES = {
     ".shp": rb"\0\0\x27\n",
     ".dbf": rb"[\x02-\x05\x30-\x32\x83\x8b\xf5]",
     ".gpkg": rb"SQLite format 3",
     ".geojson": _JSON,
     ".json": _JSON,
-    ".kml": rb"(\xef\xbb\xbf)?\s*(?>(?><\?.*?\?>|<!--.*?-->|<!DOCTYPE\s+\w+\s*>)\s*)*<kml",
+    ".kml": _XML + b"<kml",
+    ".gpx": _XML + b"<gpx",
+    ".tab": rb"(?i)\s*!table",
+    ".mif": rb"(?i)\s*version\s+\d",
 }
+# A view or a seamless table is made of other tables.
+_MAPINFO_LINKS = re.compile(rb"(?i)open\s+table|create\s+view|seamless")
 _LINKS = re.compile(
     rb"<OGRVRT|<OGRWFS|WFS_Capabilities|gdal_streamed_alg|pds\.nasa\.gov/pds4|\A(?:(?!<kml).)*opengis\.net/gml.*<kml",
     re.IGNORECASE | re.DOTALL,
@@ -58,6 +77,8 @@ def check_vector(dataset: Path, name: str) -> None:
     head, signature = _head(dataset, 100_000), _SIGNATURES.get(dataset.suffix.lower())
     if not (signature and re.match(signature, head, re.DOTALL)) or _LINKS.search(head):
         raise not_what_it_says(name)
+    if dataset.suffix.lower() == ".tab" and (dataset.stat().st_size > len(head) or _MAPINFO_LINKS.search(head)):
+        raise points_elsewhere(name, "it is made of other tables")
     try:
         if signature == _JSON:
             _check_json_crs(dataset, name)
@@ -92,6 +113,34 @@ def _check_tables(dataset: Path, name: str) -> None:
     statements += [pending.read_bytes()] if pending.is_file() else []
     if any(re.search(rb"(?i)\bVirtual(OGR|Shape|Dbf|Text|XL|GeoJSON)\b|ogr_datasource", text) for text in statements):
         raise points_elsewhere(name, "it has a table that stands for another file")
+
+
+def check_before_opening(dataset: Path, name: str) -> None:
+    """For the rasters whose links are followed as they are opened."""
+    driver = raster_driver(dataset)
+    if driver == "netCDF" and _head(dataset, 3) != b"CDF":
+        _check_hdf5(dataset, name)
+    for header in sidecars_of(dataset) if driver == "RST" else ():
+        if header.suffix.lower() == ".rdc" and re.search(rb"(?i)ref\. *system[^\r\n]*[/\\]", header.read_bytes()):
+            raise points_elsewhere(name, "its coordinate system is a file in another place")
+
+
+def _check_hdf5(dataset: Path, name: str) -> None:
+    """NetCDF 4 is HDF5, in which a variable can stand for the bytes of any other file."""
+    import h5py
+
+    def leads_away(path: str, link: object) -> bool | None:
+        if not isinstance(link, h5py.HardLink):
+            return True
+        return True if isinstance(file[path], h5py.Dataset) and (file[path].external or file[path].is_virtual) else None
+
+    try:
+        with h5py.File(dataset, "r", locking=False) as file:
+            is_linked = file.visititems_links(leads_away)
+    except (OSError, RuntimeError, KeyError, ValueError, TypeError, SystemError) as error:
+        raise not_what_it_says(name) from error
+    if is_linked:
+        raise points_elsewhere(name, "part of it lies in another place")
 
 
 def check_raster(opened: DatasetReader, dataset: Path, name: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -27,7 +28,10 @@ _LARGEST_COORDINATE = 1e9
 
 @dataclass(frozen=True)
 class Features:
-    """`left_out` counts dropped features by reason. With `questions`, this is only the best reading."""
+    """`left_out` counts dropped features by reason. With `questions`, this is only the best reading.
+
+    `columns` are all those of a table with coordinates, and `layers` all those of the file.
+    """
 
     name: str
     geometry: Array
@@ -36,6 +40,8 @@ class Features:
     notices: tuple[Notice, ...] = ()
     questions: tuple[AmbiguousFileError, ...] = ()
     left_out: Counter[str] = field(default_factory=Counter)
+    columns: Sequence[str] = ()
+    layers: Sequence[str] = ()
 
     def __len__(self) -> int:
         return len(self.geometry)

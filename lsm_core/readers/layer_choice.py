@@ -11,7 +11,8 @@ import pandas as pd
 from lsm_core.errors import AmbiguousFileError
 from lsm_core.readers import names
 from lsm_core.readers.features import Features
-from lsm_core.readers.sources import Source, form_of
+from lsm_core.readers.formats import form_of
+from lsm_core.readers.sources import Source
 
 # Google Earth saves its stock tour of world landmarks along with the user's places.
 _STOCK_LAYER = "sightseeing tour"
@@ -47,17 +48,18 @@ def _share_about_landslides(features: Features) -> float:
     return float(np.mean([names.suggests_landslides(" ".join(map(str, row))) for row in rows] or [False]))
 
 
-def merged(layers: dict[str, Features], source: Source) -> Features:
+def merged(layers: list[Features], name: str) -> Features:
     if not layers:
-        return Features(source.name, np.empty(0, object), pd.DataFrame(), None)
-    crs = next((layer.crs for layer in layers.values() if layer.crs), None)
-    parts = [layer.moved(crs) for layer in layers.values()]
+        return Features(name, np.empty(0, object), pd.DataFrame(), None)
+    crs = next((layer.crs for layer in layers if layer.crs), None)
+    parts = [layer.moved(crs) for layer in layers]
     return Features(
-        source.name,
+        name,
         np.concatenate([part.geometry for part in parts]),
         pd.concat([part.fields for part in parts]),
         crs,
         tuple(notice for part in parts for notice in part.notices),
         tuple(dict.fromkeys(question for part in parts for question in part.questions)),
         sum((part.left_out for part in parts), Counter()),
+        parts[0].columns,
     )

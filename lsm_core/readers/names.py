@@ -1,4 +1,4 @@
-"""What the names of files, layers and columns suggest."""
+"""What the names of files, layers and columns suggest. A name decides only where the contents leave a tie."""
 
 import re
 import unicodedata
@@ -7,13 +7,17 @@ from collections.abc import Iterable
 from lsm_core.errors import AmbiguousFileError, nearest_hint
 
 _LANDSLIDE = (
-    r"slide|landslip|\bslips?\b|inventor|\bls\b|\blsl|scar|debris|rockfall|deslizam|derrumb|glissement|\bfran[ae]\b|"
+    r"slide|landslip|\bslips?\b|inventor|\bls\b|\blsl|\bscar|debris|rockfall|deslizam|derrumb|glissement|\bfran[ae]\b|"
     r"rutsch|heyelan|longsor|滑坡"
 )
 _NOT_LANDSLIDE = rf"\b(non|no|not|sin|nao)\s?(land|{_LANDSLIDE})|\bnonls|\bstable\b|\babsence|\bnegative|非滑坡"
 _ELEVATION = (
-    r"\b(dem|dtm|dsm|mnt|mde|mdt|dgm)\d*\b|elev|altit|\bheights?\b|srtm|aw3d|aster|alos|\b[ns]\d\d ?[ew]\d{3}\b|高程"
+    r"\b(dem|dtm|dsm|mnt|mde|mdt|dgm|aster|alos)(\d\w*)?\b|\belev|altit|\bheights?\b|srtm|aw3d|"
+    r"\b[ns]\d\d ?[ew]\d{3}\b|高程"
 )
+_RAINFALL = r"\brain|precip|\b(prec|prcp|ppt|pr|chirps)\b|lluvia|pluie|pluvio|chuva|hujan|niederschlag|降[水雨]|осадк"
+LOWER_WORDS = r"\b(min|minimum|lower|low|lo)\b"
+UPPER_WORDS = r"\b(max|maximum|upper|high|hi)\b"
 _NOT_ELEVATION = (
     r"slope|aspect|curv|shade|class|\b(twi|spi|tpi|tri)\b|flow|rough|relief|above|relative|canopy|tree|dist|mask"
 )
@@ -48,6 +52,10 @@ def suggests_landslides(name: str) -> bool:
 
 def suggests_elevation(name: str) -> bool:
     return suggests(_ELEVATION, name) and not suggests(_NOT_ELEVATION, name)
+
+
+def suggests_rainfall(name: str) -> bool:
+    return suggests(_RAINFALL, name)
 
 
 def suggests_aspect(name: str) -> bool:

@@ -49,10 +49,16 @@ def parse_numbers(cells: Sequence[object], decimal: str | None = None) -> Array:
 
 
 def parse_list(text: str) -> Array:
-    """Typed numbers, separated by semicolons, spaces or commas. A lone comma between digits is a decimal comma."""
-    has_others = re.search(r"[;\s]", text.strip())
-    parts = re.split(r"[;\s]+|,\s+" if has_others or text.count(",") < 2 else ",", text)
-    return parse_numbers([part for part in parts if part])
+    """Typed numbers, separated by semicolons, or else by spaces or commas. NaN where one cannot be read.
+
+    The pages write a thousand as 1,000, so that is how it is read, unless another number shows a decimal comma.
+    """
+    text = text.strip()
+    separator = ";" if ";" in text else r",?\s+" if re.search(r"\s", text) or text.count(",") < 2 else ","
+    parts = [_SPACERS.sub("", part.strip()) for part in re.split(separator, text) if part.strip()]
+    # "1,000,2,000" and "10 20; 30" can be read in two ways.
+    is_clear = [not re.search(r"\s|^0\d", part) for part in parts]
+    return np.where(is_clear, parse_numbers(parts, decimal_mark(parts) or "."), np.nan)
 
 
 def _number(cell: object, decimal: str | None, grouped: re.Pattern[str] | None) -> float:

@@ -7,27 +7,17 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
-from typing import Any, Literal
+from typing import Any
 
 from lsm_core import remedies
 from lsm_core.errors import UnreadableFileError
 from lsm_core.readers.archives import plain_name, unpack
+from lsm_core.readers.dates import series_pattern
+from lsm_core.readers.formats import datasets_in, files_of, form_of, is_archive, raster_driver
 from lsm_core.schema import KNOWN_FORMATS, Reading
 from lsm_core.storage.cache import Cache, key_of
 
-Form = Literal["raster", "vector", "table"]
-
-# Naming the driver keeps out formats that point at other files, whatever they are called.
-RASTER_DRIVERS = {
-    ".tif": "GTiff", ".tiff": "GTiff", ".geotiff": "GTiff", ".asc": "AAIGrid", ".sdat": "SAGA", ".img": "HFA",
-    ".hgt": "SRTMHGT",
-}  # fmt: skip
-VECTOR_SUFFIXES = (".shp", ".gpkg", ".geojson", ".json", ".kml", ".gdb")
-SHEET_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", *SHEET_SUFFIXES)
-SIDECAR_SUFFIXES = (
-    ".shx", ".dbf", ".prj", ".cpg", ".tfw", ".wld", ".sgrd", ".xml", ".msk", ".ige", ".aux", ".gpkg-wal",
-)  # fmt: skip
+_WITH_LAYERS = (".gpkg", ".gdb", ".gpx", ".nc")
 
 
 def leads_outside(written: str) -> bool:
@@ -44,47 +34,12 @@ def _exists(path: Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110  Path.exists raises an error for a name that is too long.
 
 
-def raster_driver(path: Path) -> str | None:
-    if path.is_dir():
-        return "AIG" if any(file.name.lower() == "hdr.adf" for file in path.iterdir()) else None
-    if path.suffix.lower() == ".txt":  # ArcGIS gives ESRI ASCII grids this ending.
-        with path.open("rb") as file:
-            return "AAIGrid" if file.read(5).lower() == b"ncols" else None
-    return RASTER_DRIVERS.get(path.suffix.lower())
-
-
-def form_of(path: Path) -> Form | None:
-    if raster_driver(path):
-        return "raster"
-    if path.is_dir() and path.suffix.lower() != ".gdb":
-        return None
-    if path.suffix.lower() in VECTOR_SUFFIXES:
-        return "vector"
-    return "table" if path.suffix.lower() in TABLE_SUFFIXES else None
-
-
-def is_archive(path: Path) -> bool:
-    return path.suffix.lower() in (".zip", ".kmz") and path.is_file()
-
-
-def datasets_in(folder: Path) -> list[Path]:
-    """Every dataset and zip below `folder`. A grid folder or a geodatabase counts as one."""
-    found: list[Path] = []
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith((".", "__MACOSX", "~$")) or not path.exists():
-            continue
-        if form_of(path) or is_archive(path):
-            found.append(path)
-        elif path.is_dir() and not path.is_symlink():
-            found += datasets_in(path)
-    return found
-
-
-def sidecars_of(dataset: Path) -> list[Path]:
-    """The files beside a dataset that are part of it, in any letter case."""
-    stems = (dataset.stem.lower(), dataset.name.lower())
-    names = {stem + middle + suffix for stem in stems for middle in ("", ".aux", ".vat") for suffix in SIDECAR_SUFFIXES}
-    return sorted(path for path in dataset.parent.iterdir() if path.name.lower() in names and path.is_file())
+def members_of(path: Path) -> list[Path]:
+    """The datasets that a path stands for. In the name of a series, * stands for each file's date."""
+    if "*" not in path.name:
+        return [path]
+    beside = sorted(path.parent.iterdir()) if path.parent.is_dir() else []
+    return [file for file in beside if series_pattern(file.name) == path.name and form_of(file) == "raster"]
 
 
 @dataclass(frozen=True)
@@ -100,6 +55,11 @@ class Source:
     def is_raster(self) -> bool:
         return all(form_of(dataset) == "raster" for dataset in self.datasets)
 
+    def is_same_part(self, other: Source) -> bool:
+        """Of one file, and not told apart by a layer, a band or a filter."""
+        pairs = ((getattr(self.reading, key), getattr(other.reading, key)) for key in ("layer", "band", "where"))
+        return self.datasets == other.datasets and not any(mine and theirs and mine != theirs for mine, theirs in pairs)
+
 
 @dataclass(frozen=True)
 class Sources:
@@ -114,7 +74,7 @@ class Sources:
         name = listed[0] if len(listed) == 1 else f"{listed[0]} and {len(listed) - 1} more"
         keys = Reading.model_validate({key: getattr(reading, key) for key in Reading.model_fields} if reading else {})
         # A layer may follow its file, as in "site.gpkg/boundary".
-        if len(listed) == 1 and Path(listed[0]).parent.suffix.lower() in (".gpkg", ".gdb"):
+        if len(listed) == 1 and Path(listed[0]).parent.suffix.lower() in _WITH_LAYERS:
             keys, listed = (
                 keys.model_copy(update={"layer": [Path(listed[0]).name]}),
                 [Path(listed[0]).parent.as_posix()],
@@ -132,7 +92,7 @@ class Sources:
         """The file or folder on disk that a path needs, and the rest of the path: a member of a zip, or a layer."""
         parts = Path(written.replace("\\", "/")).parts
         holders = (
-            end for end, part in enumerate(parts, 1) if Path(part).suffix.lower() in (".zip", ".kmz", ".gpkg", ".gdb")
+            end for end, part in enumerate(parts, 1) if Path(part).suffix.lower() in (".zip", ".kmz", *_WITH_LAYERS)
         )
         end = next(holders, len(parts))
         stored = self._locate(str(Path(*parts[:end])), unpacking=False)
@@ -141,11 +101,12 @@ class Sources:
         return stored.with_suffix(".sdat") if stored.suffix == ".sgrd" else stored, Path(*parts[end:])
 
     def digests(self, dataset: Path) -> list[str]:
-        files = sorted(dataset.rglob("*")) if dataset.is_dir() else [dataset, *sidecars_of(dataset)]
-        return [self.cache.digest(file) for file in files if file.is_file()]
+        return [self.cache.digest(file) for file in files_of(dataset)]
 
     def _datasets(self, written: str) -> list[Path]:
         path = self._locate(written)
+        if "*" in path.name:
+            return members_of(path)
         if path.suffix.lower() == ".adf":
             path = path.parent
         elif path.suffix.lower() == ".sgrd":
@@ -169,7 +130,7 @@ class Sources:
             path = path / next(
                 (name for name in beside if name.lower() in (part.lower(), plain_name(part).lower())), part
             )
-            if not _exists(path):
+            if not (_exists(path) or ("*" in part and part == Path(written).name and members_of(path))):
                 hint = "".join(f'Did you mean "{name}"?' for name in difflib.get_close_matches(part, beside, 1, 0.8))
                 raise UnreadableFileError(
                     f"{written}: this file is missing.", remedies.CORRECT_PATH.format(folder=self.folder, hint=hint)

@@ -10,18 +10,21 @@ from lsm_core.notices import Notice
 from lsm_core.readers import names
 from lsm_core.readers.rasters import Raster, open_raster, with_random_access
 from lsm_core.readers.sources import Source
+from lsm_core.readers.texture import measure_texture
 from lsm_core.runtime.arrays import Array
 from lsm_core.schema import MOST_CLASSES, Kind
 from lsm_core.storage.cache import Cache, key_of
 
 _SURVEYED_CELLS = 2_000_000
 _STRIPS = 16
-_USUAL_MARKERS = (
+USUAL_MARKERS = (
     -2147483648, -2147483647, -999999, -99999, -32768, -32767, -9999, -9998, -999, -999.9, -128, -99,
     99, 127, 255, 999, 9999, 32767, 65535, 99999, 2147483647, 4294967295,
 )  # fmt: skip
 _SURELY_CLASSES = 12
 _PERHAPS_CLASSES = 40
+_DISORDERED = 0.4
+_AMOUNT = r"rain|precip|dist|temp|depth"
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,10 @@ def _survey(raster: Raster, hint: str, kind: Kind | None) -> dict[str, object]:
         markers = _far_markers(stored, kind == "circular" or names.suggests_aspect(hint))
         rest = np.where(np.isin(stored, np.array(markers, np.float32)), np.nan, stored)
         markers += _near_markers(rest, kind or _guess_kind(rest, hint), hint, raster.declared_nodata is not None)
+        # A file that declares another value means its zeros, unless they are a cliff at the edge of terrain.
+        if 0 in markers and raster.declared_nodata is not None:
+            texture = measure_texture(replace(raster, undeclared=tuple(markers)))
+            markers = markers if texture and texture.likeness != "unlikely" else markers[:-1]
     values = _strips(replace(raster, undeclared=tuple(markers)), scaled=True)
     finite = values[np.isfinite(values)]
     return {
@@ -79,13 +86,13 @@ def _strips(raster: Raster, scaled: bool) -> Array:
 def _far_markers(values: Array, is_aspect: bool) -> list[float]:
     """The usual markers that lie far from the data. They count even if the strips missed them, as small voids do."""
     distinct = np.unique(values[np.isfinite(values)])
-    rest = distinct[~np.isin(distinct, np.array(_USUAL_MARKERS, np.float32))]
+    rest = distinct[~np.isin(distinct, np.array(USUAL_MARKERS, np.float32))]
     if len(rest) < 2:
         # With one value to go by, 255 may be the "yes" of a mask.
-        return [marker for marker in _USUAL_MARKERS if marker < 0 or marker > 255]
+        return [marker for marker in USUAL_MARKERS if marker < 0 or marker > 255]
     low, high = float(rest[0]), float(rest[-1])
     found = []
-    for marker in _USUAL_MARKERS:
+    for marker in USUAL_MARKERS:
         gap = max(low - marker, marker - high)
         # Among class codes, 99 and 999 are often "other"; among measurements they must be seen to be doubted.
         ordinary = marker in (99, 127, 999) or (is_aspect and 0 <= marker <= 360)
@@ -127,21 +134,39 @@ def _near_markers(values: Array, kind: Kind, hint: str, has_declared: bool) -> l
 def _guess_kind(values: Array, hint: str) -> Kind:
     distinct = np.unique(values[np.isfinite(values)])
     whole = bool(np.all(distinct == np.round(distinct)))
-    if names.suggests_aspect(hint) and distinct.size and distinct[0] >= -180 and distinct[-1] <= 360:
+    if distinct.size and distinct[0] >= -180 and distinct[-1] <= 360:
         in_radians = not whole and 3 < distinct[-1] < 6.3
-        if distinct[-1] > 45 or in_radians:
+        if (distinct[-1] > 45 or in_radians) and (names.suggests_aspect(hint) or _wraps_round(values, distinct)):
             return "circular"
     if not whole or len(distinct) > MOST_CLASSES:
         return "continuous"
-    if names.suggests_categories(hint):
-        return "categorical"
-    if names.suggests(r"rain|precip|dist|temp|depth", hint) and distinct.size and distinct[-1] > _PERHAPS_CLASSES:
+    named_classes = names.suggests_categories(hint) and not names.suggests(_AMOUNT, hint)
+    if not named_classes and names.suggests(_AMOUNT, hint) and distinct.size and distinct[-1] > _PERHAPS_CLASSES:
         return "continuous"
     if len(distinct) <= _SURELY_CLASSES:
         return "categorical"
-    if len(distinct) > _PERHAPS_CLASSES or names.suggests_elevation(hint) or names.suggests_slope(hint):
-        return "continuous"
-    # Rounded measurements pass through neighbouring values; class codes jump.
     ranks = np.where(np.isfinite(values), np.searchsorted(distinct, values), np.nan)
     jumps = np.abs(np.diff(ranks, axis=1))
+    in_patches = (jumps == 0).sum() > (jumps > 0).sum()
+    # Rounded measurements pass through neighbouring values. Class codes jump as far as two picked at random would.
+    present = ranks[np.isfinite(ranks)]
+    at_random = np.abs(present - np.random.default_rng(0).permutation(present))
+    disorder = (jumps[jumps > 0] - 1).sum() / max((jumps > 0).sum(), 1) / max(at_random[at_random > 0].mean() - 1, 1)
+    if in_patches and disorder > _DISORDERED:
+        return "categorical"
+    if not in_patches and disorder < _DISORDERED:
+        return "continuous"
+    if named_classes:
+        return "categorical"
+    if len(distinct) > _PERHAPS_CLASSES or names.suggests_elevation(hint) or names.suggests_slope(hint):
+        return "continuous"
     return "continuous" if (jumps == 1).sum() > 2 * (jumps > 1).sum() else "categorical"
+
+
+def _wraps_round(values: Array, distinct: Array) -> bool:
+    """A direction spans a full turn, and jumps from its top to its bottom more often than by most of the way."""
+    turn = 360 if distinct[-1] > 45 else 2 * np.pi
+    if len(distinct) < 100 or not 0.98 < (distinct[-1] - distinct[0]) / turn < 1.2:
+        return False
+    jumps = np.abs(np.diff(values, axis=1)) / turn
+    return bool((jumps > 0.9).sum() > 1.5 * ((jumps > 0.6) & (jumps < 0.7)).sum() + 10)

@@ -17,8 +17,8 @@ import pandas as pd
 
 from lsm_core.errors import LimitError, UnreadableFileError
 from lsm_core.readers.coordinates import coordinate_pairs, geometry_column
+from lsm_core.readers.formats import SHEET_SUFFIXES
 from lsm_core.readers.numbers import parse_numbers
-from lsm_core.readers.sources import SHEET_SUFFIXES
 from lsm_core.runtime.limits import MB, limits, size_text
 from lsm_core.storage.files import read_text
 

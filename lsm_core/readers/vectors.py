@@ -10,18 +10,21 @@ import numpy as np
 import pandas as pd
 import shapely
 
-from lsm_core.errors import MissingPartsError, UnreadableFileError
+from lsm_core.errors import UnreadableFileError
 from lsm_core.readers import names
-from lsm_core.readers.coordinates import find_points, geometry_column
+from lsm_core.readers.coordinates import find_points, find_shapes
 from lsm_core.readers.crs import Target, is_degrees, normal_crs
 from lsm_core.readers.external_links import VECTOR_DRIVERS, check_vector, not_what_it_says
 from lsm_core.readers.features import Features
+from lsm_core.readers.formats import check_parts, form_of
 from lsm_core.readers.layer_choice import chosen_layers, merged
-from lsm_core.readers.sources import Source, form_of, sidecars_of
+from lsm_core.readers.sources import Source
 from lsm_core.readers.tables import check_table_size, check_text_size, read_sheets
 from lsm_core.storage.cache import Cache
 
-_TEXT_SUFFIXES = (".geojson", ".json", ".kml")
+_TEXT_SUFFIXES = (".geojson", ".json", ".kml", ".gpx", ".mif")
+# GPX gives the vertices of its lines again, as points.
+_VERTEX_LAYERS = ("route_points", "track_points")
 _KML_STYLE_FIELDS = ["altitudeMode", "tessellate", "extrude", "visibility", "drawOrder", "icon"]
 
 
@@ -32,7 +35,8 @@ def read_features(source: Source, cache: Cache, target: Target | None = None) ->
 
         features = read_patches(source, cache)
     else:
-        features = merged(chosen_layers(read_layers(source, target), source), source)
+        layers = read_layers(source, target)
+        features = replace(merged(list(chosen_layers(layers, source).values()), source.name), layers=list(layers))
     if not len(features):
         raise UnreadableFileError(
             f"{source.name}: it holds no features with coordinates, so it is empty or damaged. Export it again."
@@ -60,20 +64,14 @@ def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
     import pyogrio
     from pyogrio.errors import DataLayerError, DataSourceError
 
-    if dataset.suffix.lower() == ".shp":
-        missing = {".shx", ".dbf"} - {file.suffix.lower() for file in sidecars_of(dataset)}
-        if missing:
-            raise MissingPartsError(
-                f"{source.name}: a shapefile is several files, and this one lacks its {' and '.join(sorted(missing))}. "
-                "Add all its parts (.shp, .shx, .dbf, .prj), or a zip of them."
-            )
+    check_parts(dataset, source.name)
     if dataset.suffix.lower() in _TEXT_SUFFIXES:
         check_text_size(dataset, source.name)
     check_vector(dataset, source.name)
     layers = {}
     try:
         with warnings.catch_warnings(action="ignore"):  # GDAL's remarks on rings and types; shapes are repaired later.
-            for name in [name for name, shape in pyogrio.list_layers(dataset) if shape]:
+            for name in [name for name, shape in pyogrio.list_layers(dataset) if shape and name not in _VERTEX_LAYERS]:
                 # Not `max_features`, for which pyogrio allocates that many rows of every field.
                 info = pyogrio.read_info(dataset, layer=name, force_feature_count=True)
                 if info["driver"] not in VECTOR_DRIVERS:
@@ -87,7 +85,7 @@ def _vector_layers(dataset: Path, source: Source) -> dict[str, Features]:
                     fields.drop(columns=_KML_STYLE_FIELDS, errors="ignore"),
                     normal_crs(meta["crs"], source.name),
                 )
-    except (DataSourceError, DataLayerError, UnicodeDecodeError) as error:
+    except (DataSourceError, DataLayerError, UnicodeDecodeError, LookupError) as error:
         raise not_what_it_says(source.name) from error
     return {name: _without_false_degrees(layer) for name, layer in layers.items()}
 
@@ -109,17 +107,16 @@ def _table_layers(dataset: Path, source: Source, target: Target | None) -> dict[
         reading = source.reading
         if chosen and names.words(sheet) not in chosen:
             reading = reading.model_copy(update={"x": None, "y": None})
-        if (column := geometry_column(table.columns)) and not reading.x:
-            shapes = shapely.from_wkt(table[column].astype(str).to_numpy(object), on_invalid="ignore")
-            if not shapely.is_missing(shapes).all():
-                layers[sheet] = Features(source.name, shapes, table.drop(columns=column), None)
-                continue
+        if not reading.x and (found := find_shapes(table)):
+            column, shapes = found
+            layers[sheet] = Features(source.name, shapes, table.drop(columns=column), None)
+            continue
         if points := find_points(table, source.name, reading, target):
             shapes = shapely.points(np.nan_to_num(points.x), np.nan_to_num(points.y))
             shapes[~points.usable] = None
             fields = table.drop(columns=[points.pair.x_name, points.pair.y_name])
             questions = (points.question,) if points.question else ()
-            layers[sheet] = Features(source.name, shapes, fields, None, points.notices, questions)
+            layers[sheet] = Features(source.name, shapes, fields, None, points.notices, questions, columns=list(table))
     if not layers and len(source.datasets) == 1:
         raise UnreadableFileError(
             f"{source.name}: the table has no rows with coordinates. It needs a header and two columns of numbers, "

@@ -11,6 +11,7 @@ from lsm_core.errors import UnusableDataError
 from lsm_core.factors.grid import Grid
 from lsm_core.runtime.arrays import Array
 from lsm_core.sampling.landslides import Landslides
+from lsm_core.text import counted
 
 BLOCKS_PER_FOLD = 6
 _LEAST_PER_FOLD = 2
@@ -59,8 +60,8 @@ def make_folds(landslides: Landslides, grid: Grid, count: int, seed: int) -> Spa
     places = len(np.unique(x + 1j * y))
     if places < _LEAST_PER_FOLD * count:
         raise UnusableDataError(
-            f"{landslides.name}: landslides at {places} place(s) are too few for {count} folds, which need at least "
-            f"{_LEAST_PER_FOLD * count} places. {landslides.account()}",
+            f"{landslides.name}: landslides at {counted(places, 'place')} are too few for {count} folds, which need at "
+            f"least {_LEAST_PER_FOLD * count} places. {landslides.account()}",
             remedies.FEWER_FOLDS,
         )
     angle = float(np.random.default_rng(seed).uniform(0, np.pi / 2))

@@ -17,6 +17,7 @@ from lsm_core.readers.sources import Source
 from lsm_core.runtime.arrays import Array
 from lsm_core.schema import InventorySpec
 from lsm_core.storage.cache import key_of
+from lsm_core.text import with_verb
 
 _OUTLINES = "outlines.wkb"
 
@@ -63,7 +64,7 @@ class Landslides:
         return replace(rest, left_out=self.left_out + Counter({reason: len(self) - len(rest)}))
 
     def account(self) -> str:
-        reasons = "; ".join(f"{count:,} {reason}" for reason, count in self.left_out.items())
+        reasons = "; ".join(with_verb(count, reason) for reason, count in self.left_out.items())
         total = len(self) + self.left_out.total()
         reports = self.reports[self.landslide_ids[self.firsts]]
         piles = reports[reports > 1]
@@ -82,23 +83,28 @@ class Landslides:
         return self
 
 
+def inventory_sources(library: FactorLibrary, spec: InventorySpec) -> list[Source]:
+    return [library.sources.find(path, keys) for path, keys in spec.parts.items()]
+
+
 def inventory_key(library: FactorLibrary, spec: InventorySpec) -> str:
-    digests = [library.sources.find(spec.path, spec).digest, spec.stable and library.sources.find(spec.stable).digest]
+    digests = [source.digest for source in inventory_sources(library, spec)]
+    digests += [library.sources.find(spec.stable).digest] if spec.stable else []
     heights = library.tasks(_elevation(library))[0].key if spec.cells == "source" else None
-    settings = spec.model_dump(include={"cells", "label", "date", "accuracy"})
+    settings = [spec.cells, *(keys.plain() for keys in spec.parts.values())]
     return key_of("inventory", digests, settings, heights, asdict(library.plan.grid), library.plan.assumed_crs)
 
 
 def load_landslides(library: FactorLibrary, spec: InventorySpec) -> Landslides:
-    source = library.sources.find(spec.path, spec)
-    entry = library.cache.entry(inventory_key(library, spec), lambda folder: _locate(library, spec, source, folder))
+    name = " and ".join(spec.parts)
+    entry = library.cache.entry(inventory_key(library, spec), lambda folder: _locate(library, spec, name, folder))
     with np.load(entry.folder / "cells.npz") as stored:
         landslide_ids, cells, years, reports, stable = (
             stored[name] for name in ("landslide_ids", "cells", "years", "reports", "stable")
         )
     left_out, notices = Counter[str](entry.facts["left_out"]), restored(entry.facts["notices"])
     outlines = entry.folder / _OUTLINES, entry.facts["has_outlines"]
-    return Landslides(source.name, landslide_ids, cells, years, reports, stable, left_out, notices, *outlines)
+    return Landslides(name, landslide_ids, cells, years, reports, stable, left_out, notices, *outlines)
 
 
 def _elevation(library: FactorLibrary) -> str:
@@ -109,27 +115,16 @@ def _elevation(library: FactorLibrary) -> str:
     return library.plan.elevation
 
 
-def _locate(library: FactorLibrary, spec: InventorySpec, source: Source, folder: Path) -> dict[str, Any]:
+def _locate(library: FactorLibrary, spec: InventorySpec, name: str, folder: Path) -> dict[str, Any]:
     import shapely
 
     from lsm_core.readers.dates import parse_years
-    from lsm_core.readers.inventory import read_places, split_labels
     from lsm_core.sampling.footprints import covered_cells, in_source_area
-    from lsm_core.sampling.positions import usable_reports
+    from lsm_core.sampling.inventory_files import read_reports
 
-    grid, target = library.plan.grid, library.plan.target()
-    as_read = read_places(source, library.cache, target).settled()
-    places = as_read.placed(target)
-    features, is_stable = split_labels(places, spec.label)
-    reports = usable_reports(features.settled(), as_read.crs, spec, grid)
+    grid, (reports, stable) = library.plan.grid, read_reports(library, spec)
     features = reports.features
-    stable = places.geometry[is_stable]
-    if spec.stable:
-        stable = np.append(
-            stable,
-            read_places(library.sources.find(spec.stable), library.cache, target).settled().placed(target).geometry,
-        )
-    landslide_ids, cells = covered_cells(features.geometry, grid, source.name, centre_only=spec.cells == "centre")
+    landslide_ids, cells = covered_cells(features.geometry, grid, name, centre_only=spec.cells == "centre")
     if spec.cells == "source":
         top = in_source_area(landslide_ids, library.layers(_elevation(library))[0].take(cells))
         landslide_ids, cells = landslide_ids[top], cells[top]
@@ -141,9 +136,8 @@ def _locate(library: FactorLibrary, spec: InventorySpec, source: Source, folder:
     number[rows] = first.argsort().argsort()[spot]
     landslide_ids, cells = np.divmod(np.unique(number[landslide_ids] * grid.size + cells), grid.size)
     years = np.full(len(first), np.nan)
-    if spec.date:
-        np.fmin.at(years, number[rows], parse_years(features.column(spec.date, "date").tolist())[rows])
-    stable = np.unique(covered_cells(stable, grid, spec.stable or source.name)[1])
+    np.fmin.at(years, number[rows], parse_years(features.fields["date"].tolist())[rows])
+    stable = np.unique(covered_cells(stable, grid, spec.stable or name)[1])
     np.savez(
         folder / "cells.npz",
         landslide_ids=landslide_ids,

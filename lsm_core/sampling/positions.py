@@ -16,7 +16,8 @@ from lsm_core.readers.accuracy import position_errors, rounding_steps
 from lsm_core.readers.crs import WGS84, transform
 from lsm_core.readers.features import Features
 from lsm_core.runtime.arrays import Array
-from lsm_core.schema import NO_FIELD, InventorySpec
+from lsm_core.schema import NO_FIELD
+from lsm_core.text import number_text
 
 # A place is too coarse if it may be off by more than both of these. It then lies on another slope.
 _MOST_ERROR_CELLS, _MOST_ERROR_METRES = 3, 100
@@ -36,19 +37,20 @@ class Reports:
     spots: Array
 
 
-def usable_reports(features: Features, own_crs: str | None, spec: InventorySpec, grid: Grid) -> Reports:
-    """`features` are in the grid's CRS, and their file was in `own_crs`."""
-    steps = np.zeros(len(features))
-    if (spec.accuracy or "").lower() != NO_FIELD:
-        steps = _rounding(features, own_crs, grid)
-        features, kept = _without_coarse(features, steps, spec.accuracy, grid)
-        steps = steps[kept]
+def well_placed(features: Features, own_crs: str | None, accuracy: str | None, grid: Grid) -> tuple[Features, Array]:
+    """Also gives the step to which each was rounded. `features` are in the grid's CRS, and their file in `own_crs`."""
+    if (accuracy or "").lower() == NO_FIELD:
+        return features, np.zeros(len(features))
+    steps = _rounding(features, own_crs, grid)
+    features, kept = _without_coarse(features, steps, accuracy, grid)
+    return features, steps[kept]
+
+
+def distinct_reports(features: Features, steps: Array) -> Reports:
+    """A report repeats another if its shape and its fields are the same."""
     shapes = pd.factorize(shapely.to_wkb(shapely.normalize(features.geometry)))[0]
     shapes = np.where(steps < _SHARED_STEP, shapes, len(features) + np.arange(len(features)))
-    records = pd.DataFrame({"shape": shapes})
-    if spec.date:
-        records["date"] = features.column(spec.date, "date").astype(str).tolist()
-    first = ~records.duplicated().to_numpy()
+    first = ~features.fields.assign(shape=shapes).duplicated().to_numpy()
     features = features.keep(first, "repeat another exactly")
     return Reports(features, _with_piles(shapes[first], features.geometry, steps.max(initial=0)))
 
@@ -79,7 +81,7 @@ def _without_coarse(features: Features, steps: Array, field: str | None, grid: G
         needed = np.sort(errors[on_grid])[on_grid.sum() // 2]
         raise UnusableDataError(
             f"{features.name}: {cause} {_length(float(np.median(errors[coarse])))} off, and the cells are "
-            f"{grid.cell_size:.3g} m. Only {left} landslide(s) are placed well enough, which is too few.",
+            f"{number_text(grid.cell_size)} m. Too few landslides are placed well enough ({left}).",
             remedies.CELLS_THAT_SERVE.format(metres=_rounded_up(needed)),
         )
     features = features.keep(~by_field, f'may be over {_length(most)} off, by their field "{field}"')
@@ -88,7 +90,7 @@ def _without_coarse(features: Features, steps: Array, field: str | None, grid: G
 
 
 def _length(metres: float) -> str:
-    return f"{metres / 1000:.3g} km" if metres >= 1000 else f"{metres:.0f} m"
+    return f"{number_text(metres / 1000)} km" if metres >= 1000 else f"{metres:.0f} m"
 
 
 def _rounded_up(metres: float) -> float:

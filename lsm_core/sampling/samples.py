@@ -113,7 +113,7 @@ def draw_samples(stack: Stack, landslides: Landslides, effort: SearchEffort, see
 
         background_cells, stands_for = sample_cells(grid.size, seed, is_background)
     at_landslides, mapped = stack.take_mapped(landslides.cells)
-    landslides = landslides.keep(mapped, "lie where a factor has no data").required()
+    landslides = on_map(landslides, mapped).required()
     stable = landslides.stable_cells[
         stack.is_mapped(landslides.stable_cells) & has_data(effort.surveyed, landslides.stable_cells)
     ]
@@ -130,6 +130,10 @@ def draw_samples(stack: Stack, landslides: Landslides, effort: SearchEffort, see
             "Check that this file is the inventory, and that the surveyed area is all the ground that was searched."
         )
     return Drawn(samples, area, area_cells, landslides, losses)
+
+
+def on_map(landslides: Landslides, mapped: Array) -> Landslides:
+    return landslides.keep(mapped, "lie where a factor has no data")
 
 
 def constant_factors(drawn: Drawn) -> dict[str, float]:

@@ -21,7 +21,7 @@ from lsm_core.runtime.limits import MB, size_text
 from lsm_core.storage.files import IN_USE_SECONDS, discard, discard_abandoned, files_in, new_folder, read_json, size_of
 
 # Raise this when a change to the code alters what a key yields.
-REVISION = 2
+REVISION = 3
 # No job on a server runs longer than this, so what was last used earlier is not in use.
 LONGEST_JOB_SECONDS = 600
 _MANIFEST = "entry.json"

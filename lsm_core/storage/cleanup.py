@@ -10,7 +10,7 @@ from lsm_core.runtime.limits import setting
 from lsm_core.schema import FORMAT
 from lsm_core.storage.files import IN_USE_SECONDS, discard, discard_abandoned, read_stored, write_json
 from lsm_core.storage.results import ResultStore
-from lsm_core.storage.staged_uploads import DATA_FOLDER
+from lsm_core.storage.staged_uploads import UPLOAD_FOLDERS
 from lsm_core.storage.workspace import Workspace
 
 _CACHE_GB = 20
@@ -35,7 +35,7 @@ def clean_up_after(workspace: Workspace, study_file: Path) -> None:
         for folder in (
             workspace.folder / "results",
             workspace.folder / "studies",
-            *workspace.folder.glob(f"studies/*/{DATA_FOLDER}"),
+            *(folder for name in UPLOAD_FOLDERS for folder in workspace.folder.glob(f"studies/*/{name}")),
         ):
             discard_abandoned(folder)
         for folder in workspace.folder.glob("results/[!.]*"):

@@ -32,6 +32,17 @@ def is_ours(file: Path, kind: str | None = None) -> bool:
     return any(mark in text for mark in _MARKS[kind])
 
 
+def is_our_layer(file: Path) -> bool:
+    """A map, or rated places, that we exported."""
+    if file.suffix.lower() in (".tif", ".tiff"):
+        return is_ours(file, ".tif")
+    if not file.is_file():
+        return False
+    with file.open("rb") as opened:
+        head = opened.read(2**18)
+    return any(mark.encode() in head for mark in (*_MARKS[".tif"], "highest_zone_upslope"))
+
+
 def check_replaceable(file: Path, kind: str | None = None) -> None:
     if file.exists() and not (file.is_file() and (file.stat().st_size == 0 or is_ours(file, kind))):
         raise InputError(f"{file}: this is not a file that LSM Workbench wrote. Move it, or name another place.")

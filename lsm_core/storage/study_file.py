@@ -22,7 +22,11 @@ _MOST_BYTES = 1 * MB
 
 
 def read_study(path: Path) -> StudySpec:
-    return spec_of(_parse(_text_of(path), path).unwrap(), path)
+    return spec_of(read_document(path), path)
+
+
+def read_document(path: Path) -> Document:
+    return _parse(_text_of(path), path).unwrap()
 
 
 def write_study(path: Path, document: Document) -> None:
@@ -44,6 +48,15 @@ def editing(path: Path) -> Iterator[Document]:
             "Another program changed the study just now, so your change was not saved. Try again.", where=path
         )
     write_text(path, text)
+
+
+def update(table: dict[str, Any], keys: dict[str, Any]) -> None:
+    """None removes a key."""
+    for key, value in keys.items():
+        if value is None:
+            table.pop(key, None)
+        else:
+            table[key] = value
 
 
 def table_of(document: Document, *names: str) -> dict[str, Any]:
@@ -77,4 +90,4 @@ def _parse(text: str, path: Path) -> tomlkit.TOMLDocument:
 
 def spec_of(document: Document, path: Path) -> StudySpec:
     check_format(document, path)
-    return checked(StudySpec, document, str(path))
+    return checked(StudySpec, document, str(path)).in_use()

@@ -6,9 +6,9 @@ import os
 import re
 import secrets
 import shutil
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 
@@ -19,6 +19,9 @@ from lsm_core.storage.files import discard, new_folder, read_stored, write_json
 from lsm_core.storage.results import ResultStore
 from lsm_core.storage.staged_uploads import move_in, staged_uploads
 from lsm_core.storage.study_file import STUDY_FILE, write_study
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 _NEW_STUDY_BYTES = 2**16
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -79,12 +82,14 @@ class Workspace:
         """Outside the study's folder, which may be read-only."""
         return ResultStore(self.folder / "results" / self.study_key(study_file))
 
-    def locked(self, study_file: Path | None = None) -> AbstractContextManager[object]:
-        """Keeps other tabs and processes from changing a study, or else the list of studies."""
+    def locked(self, study_file: Path | None = None) -> BaseFileLock:
+        """Keeps other tabs and processes from changing a study, or else the list of studies. It can be nested."""
         from filelock import FileLock
 
         (self.folder / "locks").mkdir(parents=True, exist_ok=True)
-        return FileLock(self.folder / "locks" / f"{self.study_key(study_file) if study_file else 'studies'}.lock")
+        return FileLock(
+            self.folder / "locks" / f"{self.study_key(study_file) if study_file else 'studies'}.lock", is_singleton=True
+        )
 
     def finish_uploads(self, study_file: Path) -> None:
         if staged_uploads(study_file.parent):
@@ -111,9 +116,10 @@ class Workspace:
 
     def forget(self, study_file: Path) -> None:
         """Delete a study's results, and its folder if that is the workspace's own. Other files are never touched."""
-        if self.owns(study_file):
-            discard(study_file.parent)
-        discard(self.results(study_file).folder)
+        with self.locked(study_file):
+            if self.owns(study_file):
+                discard(study_file.parent)
+            discard(self.results(study_file).folder)
         with self.locked():
             self._write_recent([file for file in self.recent() if file != study_file])
         self.release_room()

@@ -19,6 +19,7 @@ from lsm_core.runtime.arrays import MaskedArray, masked
 from lsm_core.runtime.progress import Progress
 from lsm_core.storage.results import SUSCEPTIBILITY, save_maps
 from lsm_core.study.inputs import StudyInputs
+from lsm_core.text import number_text
 
 _SAME_CELLS = 0.15
 
@@ -62,8 +63,8 @@ def matched_stack(
     has_terrain = any(library.specs[name].source for name in theirs.values())
     if has_terrain and abs(other.grid.cell_size / size - 1) > _SAME_CELLS:
         raise StudyFileError(
-            f"The other area's cells are {other.grid.cell_size:.3g} m and the model's {size:.3g} m. Slope and other "
-            "terrain factors change with the cell size.",
+            f"The other area's cells are {number_text(other.grid.cell_size)} m and the model's {number_text(size)} m. "
+            "Slope and other terrain factors change with the cell size.",
             remedies.CELLS_OF.format(metres=float(f"{size:.3g}")),
             other.file,
         )

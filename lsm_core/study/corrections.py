@@ -24,7 +24,7 @@ from lsm_core.sampling.access import BESIDE_METRES, Falloff, Ruler, falls_clearl
 from lsm_core.sampling.background import sample_cells
 from lsm_core.sampling.effort import Access, Explanation, SearchEffort, expected_by_slope, infer_effort
 from lsm_core.sampling.expected import Census
-from lsm_core.sampling.landslides import inventory_key, load_landslides
+from lsm_core.sampling.landslides import inventory_key, inventory_sources, load_landslides
 from lsm_core.sampling.leakage import Leak, find_leak
 from lsm_core.schema import InventorySpec
 from lsm_core.storage.cache import Entry, key_of
@@ -58,26 +58,17 @@ class Corrections:
         return self._leaks[name]
 
     @cached_property
-    def _outlines(self) -> tuple[InventorySpec, Source, str]:
-        """The inventory with every cell of each landslide: its settings, its file and its key."""
+    def _outlines(self) -> tuple[InventorySpec, list[Source], str]:
+        """The inventory with every cell of each landslide: its settings, its files and its key."""
         whole = self.inventory.model_copy(update={"cells": "all"})
-        return whole, self.library.sources.find(whole.path, whole), inventory_key(self.library, whole)
+        return whole, inventory_sources(self.library, whole), inventory_key(self.library, whole)
 
     def _find_leak(self, name: str) -> Leak | None:
         library, spec = self.library, self.library.specs[name]
         if spec.source or name == library.plan.elevation:
             return None
-        source, (whole, inventory, outlines_key) = library.source(name), self._outlines
-        is_other_part = any(
-            mine and theirs and mine != theirs
-            for mine, theirs in (
-                (source.reading.layer, inventory.reading.layer),
-                (source.reading.band, inventory.reading.band),
-                (spec.where, whole.where),
-                (spec.red, True),
-            )
-        )
-        if source.datasets == inventory.datasets and not is_other_part:
+        source, (whole, files, outlines_key) = library.source(name), self._outlines
+        if not spec.red and any(source.is_same_part(file) for file in files):
             return "same_file"
 
         def search(_: Path) -> dict[str, Any]:

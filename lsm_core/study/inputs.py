@@ -30,6 +30,7 @@ from lsm_core.sampling.folds import SpatialFolds, make_folds
 from lsm_core.sampling.landslides import Landslides, load_landslides
 from lsm_core.schema import InventorySpec, ScenarioSpec, StudySpec, checked
 from lsm_core.storage.cache import key_of
+from lsm_core.storage.history import History
 from lsm_core.storage.study_file import STUDY_FILE, Document, editing, read_study
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study.corrections import FACTOR_SETS, Corrections
@@ -50,6 +51,7 @@ class StudyInputs:
         sources = Sources(self.file.parent, self.workspace.cache, self.workspace.is_visitors)
         self.library = FactorLibrary(self.spec, sources)
         self.store = self.workspace.results(self.file)
+        self.history = History(self.workspace, self.file)
         self.scenario_specs = self.spec.scenarios or {"default": ScenarioSpec()}
 
     def afresh(self) -> Self:
@@ -143,14 +145,30 @@ class StudyInputs:
     @contextlib.contextmanager
     def editing(self) -> Iterator[Document]:
         """Edit the file as it is now on disk. It is saved whole, and only if it stays valid."""
-        with self.workspace.locked(self.file), editing(self.file) as document:
+        with self.history.recording(), editing(self.file) as document:
             yield document
 
     @property
     def inventory(self) -> InventorySpec:
+        if not self.has_inventory and (files := self.spec.undecided.landslides):
+            remedy = remedies.WHICH_INVENTORY.format(choices=", ".join(f'"{file}"' for file in files))
+            raise StudyFileError("Several files could hold the landslides.", remedy, self.file)
         if not (self.spec.inventory and self.has_inventory):
             raise StudyFileError("The study has no landslides.", remedies.ADD_INVENTORY, self.file)
         return self.spec.inventory
+
+    @property
+    def possible_elevations(self) -> list[str]:
+        """The factors that may be the elevation model, while the user has yet to say which is."""
+        names = [name for name in self.spec.undecided.elevation if name in self.spec.factors]
+        return names if names and not self.library.plan.elevation else []
+
+    def check_decided(self) -> None:
+        """A run with no terrain would give a poor map that looks right."""
+        self.grid  # noqa: B018  A study with no factors is told so first.
+        if names := self.possible_elevations:
+            remedy = remedies.WHICH_ELEVATION.format(choices=", ".join(f'"{name}"' for name in names))
+            raise StudyFileError("It is not clear which factor is the elevation model.", remedy, self.file)
 
     @cached_property
     def corrections(self) -> Corrections:
@@ -244,12 +262,17 @@ class StudyInputs:
         keys: list[object] = [task.key for task in tasks]
         keys += [library.specs[name].breaks for name in scenario.factors if isinstance(scenario.options, ClassOptions)]
         keys += [library.specs[name].model_dump(include={"independent", "classes", "height_unit"}) for name in names]
+        # Beside the map, a result shows the AUC of slope alone, and remarks on the grid and on distances.
+        with contextlib.suppress(InputError):
+            keys += [task and task.key for task in (library.slope(), library.heights())]
+        keys += [library.plan.notices, [library.is_access(name) for name in scenario.factors], self.spec.synthetic]
         corrections = self.corrections.key(sets)
         return key_of(keys, scenario.factors, corrections, settings, self.spec.validation.plain())
 
     def matches(self, scenario: Scenario, fingerprint: str) -> bool:
         """Whether a result was made from these settings, and from the data as this object first read it."""
         try:
+            self.check_decided()
             if self.checked_scenario(scenario.name, scenario.spec, scenario.method).factors != scenario.factors:
                 return False
             return any(fingerprint == self.fingerprint(scenario, sets) for sets in range(FACTOR_SETS + 1))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -14,6 +15,10 @@ Rows = list[dict[str, Any]]
 LearnedFrom = Literal["points", "source", "all", "centre"]
 # The AUC on sloping ground is shown if it differs from the AUC by this much.
 _MUCH_AUC = 0.05
+
+
+# The values of notices that hold titles of factors.
+_TITLED = {"factor", "factors", "changes"}
 
 
 class Record(BaseModel):
@@ -121,3 +126,25 @@ class Details(Record):
     account: str
     notices: list[tuple[str, dict[str, Any]]] | None = None
     model: Learned
+
+    def renamed(self, titles: dict[str, str]) -> Details:
+        """With the titles that the factors have now, in the notices too."""
+        new = {self.titles[name]: title for name, title in titles.items() if title != self.titles[name]}
+        if not new:
+            return self
+        # Whole titles only, as they stand in lists and in "A in place of B".
+        old = re.compile(
+            rf"(?:^|(?<=, )|(?<= of ))(?:{'|'.join(map(re.escape, self.titles.values()))})(?=$|, (?!\d)| in place)"
+        )
+        notices = self.notices and [
+            (
+                code,
+                values
+                | {
+                    key: old.sub(lambda found: new.get(found[0], found[0]), values[key])
+                    for key in values.keys() & _TITLED
+                },
+            )
+            for code, values in self.notices
+        ]
+        return self.model_copy(update={"titles": self.titles | titles, "notices": notices})

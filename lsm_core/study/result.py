@@ -113,7 +113,12 @@ class Result:
 
     @cached_property
     def details(self) -> Details:
-        return Details.model_validate(read_stored(self.folder / DETAILS))
+        stored = Details.model_validate(read_stored(self.folder / DETAILS))
+        with contextlib.suppress(InputError):
+            return stored.renamed(
+                {name: self.study.title(name) for name in stored.titles if name in self.study.factors}
+            )
+        return stored
 
     @property
     def learned(self) -> Learned:

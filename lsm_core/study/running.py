@@ -70,7 +70,7 @@ def run_scenario(
                 fingerprint=fingerprint,
                 grid=stack.grid,
                 method_title=method.title,
-                titles={factor.name: factor.label for factor in stack.factors},
+                titles={name: study.title(name) for name in study.factors},
                 account=trainer.drawn.landslides.account(),
                 notices=[(notice.code, notice.values) for notice in notices],
                 model=Learned(**predictor.model.details()),

@@ -7,6 +7,7 @@ from typing import Any
 
 from lsm_core.methods.base import Method, Options
 from lsm_core.schema import ScenarioSpec, ZoneRule, default_zone_rule
+from lsm_core.text import counted
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Scenario:
 
 
 def suggested_title(method_title: str, as_published: bool, count: int, available: int) -> str:
-    factors = "all factors" if count == available > 1 else f"{count} factor{'s' * (count != 1)}"
+    factors = "all factors" if count == available > 1 else counted(count, "factor")
     return f"{method_title}{' as published' * as_published}, {factors}"
 
 

@@ -27,6 +27,7 @@ from lsm_core.study.inputs import StudyInputs
 from lsm_core.study.result import Result
 from lsm_core.study.running import run_scenario
 from lsm_core.study.training import prepare
+from lsm_core.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +48,7 @@ class Study(StudyInputs):
     """
 
     def __repr__(self) -> str:
-        return f'<Study "{self.name}": {len(self.factors)} factors; scenarios {", ".join(self.scenarios)}>'
+        return f'<Study "{self.name}": {counted(len(self.factors), "factor")}; scenarios {", ".join(self.scenarios)}>'
 
     def run(
         self,

@@ -142,7 +142,7 @@ class Trainer:
 
 
 def prepare(study: StudyInputs, scenario: Scenario, progress: Progress = SILENT) -> Trainer:
-    study.grid  # noqa: B018  A study with no factors is told so first.
+    study.check_decided()
     library, corrections, seed = study.library, study.corrections, study.spec.validation.seed
     progress.part(0, 0, "Reading the landslides")
     landslides = study.landslides
@@ -164,7 +164,8 @@ def prepare(study: StudyInputs, scenario: Scenario, progress: Progress = SILENT)
         asked = [name for name in asked if name not in clipped]
         if asked:
             raise UnusableDataError(
-                f'{library.tasks(asked[0])[0].name}: the factor "{asked[0]}" is constant: it is {constant[asked[0]]:g} '
+                f'{library.tasks(asked[0])[0].name}: the factor "{library.title(asked[0])}" is constant: it is '
+                f"{constant[asked[0]]:g} "
                 "all over the mapped area, so it cannot tell one place from another. Leave it out of the scenario.",
                 remedies.CHECK_NODATA,
             )

@@ -17,13 +17,13 @@ import rasterio
 from lsm_core.errors import InputError, StudyFileError
 from lsm_core.readers.crs import normal_crs
 from lsm_core.readers.sources import Sources
-from lsm_core.schema import FORMAT, PATH_KEYS, InventorySpec, Reading, StudySpec
+from lsm_core.schema import FORMAT, PATH_KEYS, InventorySpec, Reading, StudySpec, listed
 from lsm_core.storage.files import new_file
 from lsm_core.storage.staged_uploads import DATA_FOLDER
 from lsm_core.storage.study_file import STUDY_FILE, Document, read_study, spec_of, write_study
 from lsm_core.storage.workspace import Workspace
+from lsm_core.study_setup.inventory_edits import choosing_source_cells
 from lsm_core.study_setup.items import Item, list_items
-from lsm_core.study_setup.roles import assign, choosing_source_cells
 
 
 @dataclass
@@ -49,9 +49,8 @@ class NewStudy:
             document["factors"] = {name: self._factor(name, given) for name, given in factors.items()}
             if inventory is not None:
                 table = self._stored(inventory if isinstance(inventory, Mapping) else {"path": inventory}, "landslides")
-                items.append(self._item(table))
-                assign(document, items[0], "landslides")
-                document["inventory"] |= table
+                items += [self._item(table | {"path": path}) for path in listed(table.get("path")) or [""]]
+                document["inventory"] = table
         spec = spec_of(document, file)
         if file.exists() and not overwrite:
             ignored = set() if spec.scenarios else {"scenarios"}
@@ -69,7 +68,7 @@ class NewStudy:
         if not isinstance(table.get("path"), str) or {"derive", "field"} & table.keys():
             return table
         item = self._item(table)
-        if item.form == "raster":
+        if item.form in ("raster", "series"):
             return table
         if item.facts["class_field"]:
             return table | {"field": item.facts["class_field"]}

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from lsm_core.errors import AmbiguousFileError, InputError
+import numpy as np
+
+from lsm_core.errors import InputError
 from lsm_core.factors.classes import value_text
 from lsm_core.factors.layers import Layer
 from lsm_core.factors.sea import sea_notice
@@ -14,14 +17,16 @@ from lsm_core.figures.pictures import thumbnail
 from lsm_core.figures.styles import factor_style
 from lsm_core.notices import Notice, distinct
 from lsm_core.readers.crs import crs_label
+from lsm_core.runtime.arrays import Array
 from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.sampling.effort import SearchEffort
-from lsm_core.sampling.samples import coverage_losses
+from lsm_core.sampling.samples import coverage_losses, on_map
 from lsm_core.storage.cache import key_of
 from lsm_core.study import Study
-from lsm_core.study_setup.inspection import summary
-from lsm_core.study_setup.items import Item, study_paths
-from lsm_core.study_setup.roles import ROLE_TITLES, use_of
+from lsm_core.study_setup.factor_edits import elevation_name
+from lsm_core.study_setup.footprints import Overview, overview
+from lsm_core.study_setup.items import study_paths
+from lsm_core.text import counted
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class Review:
     doubts: dict[str, Notice] = field(default_factory=dict)
     sea: list[Notice] = field(default_factory=list)
     effort: SearchEffort | None = None
+    overview: Overview | None = None
 
     @property
     def usable(self) -> dict[str, str]:
@@ -67,22 +73,25 @@ def data_key(study: Study) -> str:
     return key_of(study.spec.model_dump(exclude={"scenarios", "name"}), digests)
 
 
-def review(study: Study, progress: Progress = SILENT) -> Review:
+def review(study: Study, progress: Progress = SILENT, wanted: Collection[str] | None = None) -> Review:
+    """Of the `wanted` factors, and by default of all."""
     library, found = study.library, Review()
+    names = library.specs if wanted is None else wanted
     try:
         found.notices += library.plan.notices
     except InputError as error:
         return Review(grid_fault=error)
-    for index, name in enumerate(library.specs):
+    marked = np.empty(0, int)
+    with contextlib.suppress(InputError):  # Told below, after the faults of the factors.
+        marked = study.landslides.middle_cells
+    for index, name in enumerate(names):
         try:
-            layers = library.layers(
-                name, progress.step(index, len(library.specs) + 1, f"Preparing {library.title(name)}")
-            )
+            layers = library.layers(name, progress.step(index, len(names) + 1, f"Preparing {library.title(name)}"))
             found.notices += [notice for layer in layers for notice in layer.notices]
-            found.ready[name] = _card(library.factor(name), layers)
+            found.ready[name] = _card(library.factor(name), layers, marked)
         except InputError as error:
             found.faults[name] = error
-    progress.step(len(library.specs), len(library.specs) + 1, "Checking the landslides")
+    progress.step(len(names), len(names) + 1, "Checking the landslides")
     found.sea, found.crs = list(map(sea_notice, library.land)), crs_label(study.crs)
     try:
         landslides = study.landslides
@@ -92,23 +101,26 @@ def review(study: Study, progress: Progress = SILENT) -> Review:
         found.left_out, found.doubts = corrections.leak_notices(found.ready), corrections.doubt_notices(found.ready)
         found.effort = corrections.effort
         if usable := list(found.usable):
-            found.notices += coverage_losses(library.stack(usable), landslides, study.spec.validation.seed)
+            stack = library.stack(usable)
+            found.notices += coverage_losses(stack, landslides, study.spec.validation.seed)
+            found.account = on_map(landslides, stack.is_mapped(landslides.cells)).account()
     except InputError as error:
         found.inventory_fault = error
     found.notices = distinct(found.notices)
+    found.overview = overview(study, list(found.ready), marked) if wanted is None else None
     return found
 
 
-def _card(factor: Factor, layers: list[Layer]) -> FactorCard:
+def _card(factor: Factor, layers: list[Layer], marked: Array) -> FactorCard:
     if factor.kind == "categorical":
-        values = f"{len(factor.categories)} classes"
+        values = counted(len(factor.categories), "class", "classes")
     elif factor.kind == "circular":
         values = "Direction"
     else:
         values = "Interval, " * (factor.kind == "interval") + value_text(
             factor, [layers[0].percentile(0), layers[-1].percentile(100)]
         )
-    return FactorCard(factor.label, thumbnail(layers[-1], factor_style(factor, layers[-1])), values)
+    return FactorCard(factor.label, thumbnail(layers[-1], factor_style(factor, layers[-1]), marked), values)
 
 
 def elevation_of(study: Study) -> str | None:
@@ -116,19 +128,4 @@ def elevation_of(study: Study) -> str | None:
     try:
         return study.library.plan.elevation
     except InputError:
-        return study.spec.terrain_from
-
-
-def draft_report(study: Study, items: list[Item]) -> str:
-    """What each file was taken for, and what the user has yet to settle."""
-    elevation = elevation_of(study)
-    lines: list[object] = []
-    for item in items:
-        role = ROLE_TITLES[use_of(item, study.spec, elevation).role]
-        lines.append(f"Not read: {item.fault}" if item.fault else f"{item.label}: {role} ({summary(item.facts)})")
-    try:
-        lines += [*study.library.plan.notices, study.landslides.account(), *study.landslides.notices]
-        lines += study.corrections.notices(study.corrections.readable(study.spec.factors))
-    except InputError as error:
-        lines.append(f"{'Question' if isinstance(error, AmbiguousFileError) else 'To correct'}: {error}")
-    return "\n".join(map(str, lines))
+        return elevation_name(study.spec.plain())

@@ -6,11 +6,12 @@ from typing import Any
 
 from lsm_core.errors import InputError
 from lsm_core.schema import ScenarioSpec, is_scenario_name
-from lsm_core.storage.study_file import Document, spec_of, table_of
+from lsm_core.storage.study_file import Document, spec_of, table_of, update
 from lsm_core.storage.workspace import folder_name
 from lsm_core.study import Study
 from lsm_core.study.scenario import numbered
-from lsm_core.study_setup.roles import update
+from lsm_core.study_setup.changes import factor_titles, listing, named_factors
+from lsm_core.study_setup.review import Review
 
 
 def _settings(spec: ScenarioSpec) -> dict[str, object]:
@@ -62,6 +63,36 @@ def delete_scenario(study: Study, name: str) -> None:
         document.get("scenarios", {}).pop(name, None)
     study.store.delete(name)
     study.workspace.release_room()
+
+
+def removed_factors(study: Study, name: str) -> list[str]:
+    """Those that the scenario names, and that the study no longer uses."""
+    return [factor for factor in named_factors(study.scenario_specs[name]) if factor not in study.factors]
+
+
+def without_removed(study: Study, name: str) -> ScenarioSpec | None:
+    """None if no factor would be left."""
+    spec, removed = study.scenario_specs[name], removed_factors(study, name)
+    factors = [factor for factor in spec.factors or study.factors if factor not in removed]
+    options = {key: value for key, value in spec.options.items() if key not in ("choices", "grouping")}
+    if isinstance(options.get("breaks"), dict):
+        options["breaks"] = {factor: breaks for factor, breaks in options["breaks"].items() if factor not in removed}
+    swaps = {old: new for old, new in spec.map_with.items() if not {old, new} & set(removed)}
+    title = f"{study.scenario_titles[name]}, without {listing(factor_titles(study.spec, removed))}"
+    changes = {"factors": factors, "options": options, "map_with": swaps, "title": title}
+    return spec.model_copy(update=changes) if factors else None
+
+
+def obstacle(study: Study, spec: ScenarioSpec, found: Review | None) -> InputError | None:
+    """Why a run would fail, as far as the settings show, and the review of the data if there is one."""
+    try:
+        study.check_decided()
+        scenario = study.checked_scenario("", spec)
+        study.fingerprint(scenario)
+    except InputError as error:
+        return error
+    faults = [found.inventory_fault, *map(found.faults.get, [*scenario.factors, *named_factors(spec)])] if found else []
+    return next(filter(None, faults), None)
 
 
 def ladder_sizes(count: int) -> list[int]:

@@ -95,7 +95,9 @@ def test_a_raster_of_whole_outlines_is_found_when_models_learn_from_their_tops(h
     write_features(hills.folder / "landslides.gpkg", outlines)
     inside = shapely.contains_xy(shapely.union_all(outlines), *centre(hills.rows, hills.columns))
     write_raster(hills.folder / "variables.tif", np.stack([hills.field(), inside]).astype("float32"))
-    assert '"Variables band 2" is left out' in lsm("init", hills.folder)[1]
+    assert "because it holds the same landslides as landslides.gpkg" in lsm("init", hills.folder)[1]
+    with lsm_core.open_study(hills.folder).editing() as document:
+        document["factors"]["variables_band_2"] = {"path": "variables.tif", "band": 2}
     result = lsm_core.open_study(hills.folder).run()
     assert (result.metrics["learned_from"], list(result.metrics["corrections"]["factors_left_out"])) == (
         "source",

@@ -77,7 +77,7 @@ def test_a_small_footprint_is_named_with_its_cost(site):
     site.raster("patch", site.field()[:20])
     lost = (cells >= 2000).sum()
     assert (
-        f"No data in Patch costs 6,000 cells (75% of the area) and {lost} landslide(s)."
+        f"No data in Patch costs 6,000 cells (75% of the area) and {lost} of the landslides."
         in site.run(validate=False).metrics["notices"]
     )
     assert site.run(validate=False, factors=["whole"]).metrics["cells"] == 8000

@@ -89,7 +89,7 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes(site):
 )
 def test_an_ambiguous_table_names_the_key_that_settles_it(site, text, answer):
     (site.folder / "slides.csv").write_text(text)
-    with pytest.raises(AmbiguousFileError, match=f'"{next(iter(answer))}"') as asked:
+    with pytest.raises(AmbiguousFileError, match=f'Set "?{next(iter(answer))}') as asked:
         read(site)
     assert set(answer.values()) <= set(asked.value.choices)
     assert read(site, **answer).cells.tolist() == CELLS

@@ -23,7 +23,8 @@ from making import Site
 
 from lsm_core import InputError
 from lsm_core.export.study_zip import import_study, study_zip
-from lsm_core.readers.inventory import read_places, split_labels
+from lsm_core.readers.inventory import read_places
+from lsm_core.readers.labels import split_labels
 from lsm_core.storage.files import discard
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study

@@ -67,7 +67,7 @@ def bait(request, site, tmp_path, address):
 def test_a_raster_link_under_any_name(site, bait, name):
     (site.folder / name).write_text(raster_link(bait("tif")))
     site.document["factors"]["link"] = {"path": name}
-    with pytest.raises(InputError, match=r"not of the type that its extension says|not a kind of data"):
+    with pytest.raises(InputError, match=r"not of the type that its extension says|not a kind of data|lacks its"):
         site.run()
 
 
@@ -216,7 +216,7 @@ def test_zips_and_uploads_write_only_inside_the_study(tmp_path):
         for name in names:
             zipped.writestr(name, table)
     study = Study(import_study(archive, "../../sent.zip", workspace), workspace)
-    add_uploads(study, [("data.zip", archive), *((name, io.BytesIO(table)) for name in names)], guess=False)
+    add_uploads(study, [("data.zip", archive), *((name, io.BytesIO(table)) for name in names)])
     written = [path for path in tmp_path.rglob("*") if path.suffix == ".csv" or path.is_symlink()]
     assert len(written) > len(names)
     assert all(study.file.parent in path.parents or workspace.cache.folder in path.parents for path in written)

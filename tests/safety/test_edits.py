@@ -10,7 +10,8 @@ import pytest
 
 from lsm_core import InputError, open_study
 from lsm_core.schema import ScenarioSpec
-from lsm_core.study_setup import roles
+from lsm_core.storage.study_file import update
+from lsm_core.study_setup.factor_edits import add_factor
 from lsm_core.study_setup.scenarios import add_scenario, delete_scenario, rename_scenario
 
 COMMENTED = '''# About the study
@@ -48,10 +49,10 @@ def test_comments_stay_with_what_they_describe_and_none_is_lost(site, ending):
     file = site.ordinary().open().file
     file.write_bytes(COMMENTED.replace("\n", ending).encode())
     with open_study(file).editing() as document:
-        roles.remove_factor(document, "noise")
-        roles.add_factor(document, "Added", {"path": "noise.tif"})
-        roles.set_keys(document, roles.Use("", "signal"), {"title": "Signal"})
-        roles.update(document, {"name": "New", "cell_size": None})
+        document["factors"].pop("noise")
+        add_factor(document, "Added", {"path": "noise.tif"})
+        update(document["factors"]["signal"], {"title": "Signal"})
+        update(document, {"name": "New", "cell_size": None})
     delete_scenario(open_study(file), "first")
     rename_scenario(open_study(file), "second", "Renamed")
     text = file.read_text()
@@ -131,9 +132,9 @@ FACTOR = 'factors.noise.path = "noise.tif"'
 def test_any_layout_holds_exactly_what_was_edited(site, text):
     file = site.ordinary().open().file
     for edit in (
-        lambda document: roles.set_keys(document, roles.Use(""), {"where": {"year": [2005]}}),
+        lambda document: update(document["inventory"], {"where": {"year": [2005]}}),
         lambda document: document.setdefault("scenarios", {}).update(b={"options": {"weighted": False}}),
-        lambda document: roles.remove_factor(document, "noise"),
+        lambda document: document["factors"].clear(),
     ):
         file.write_text(text)
         edit(expected := tomllib.loads(text))

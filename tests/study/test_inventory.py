@@ -115,6 +115,7 @@ def test_balakots_small_landslides_all_get_a_cell(shared, tmp_path):
         f'[inventory]\npath = "{folder}/landslides.shp"\n[factors.elevation]\npath = "{folder}/AW3D30.tif"'
     )
     landslides = lsm_core.open_study(tmp_path).landslides
-    repeats = geopandas.read_file(f"{folder}/landslides.shp").force_2d().normalize().duplicated().sum()
+    table = geopandas.read_file(f"{folder}/landslides.shp")
+    repeats = table[["Year_obs"]].assign(shape=table.force_2d().normalize().to_wkb()).duplicated().sum()
     assert landslides.left_out == {"repeat another exactly": repeats}
     assert len(landslides) == 3820 - repeats

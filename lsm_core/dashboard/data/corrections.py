@@ -12,10 +12,9 @@ from lsm_core.dashboard.widgets.text import plain
 from lsm_core.figures.judging_charts import falloff_figure
 from lsm_core.figures.styles import UNSEARCHED_STYLE
 from lsm_core.figures.web_map import Overlay
-from lsm_core.storage.study_file import table_of
+from lsm_core.storage.study_file import table_of, update
 from lsm_core.study import Study
 from lsm_core.study_setup.review import Review, data_key
-from lsm_core.study_setup.roles import update
 
 if TYPE_CHECKING:
     from lsm_core.sampling.effort import SearchEffort

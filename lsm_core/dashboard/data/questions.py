@@ -1,4 +1,4 @@
-"""Shows a fault of a file, and where a choice would settle it, asks for that choice."""
+"""Shows a fault of a file, and where a choice would settle it, asks for that choice. No answer is chosen beforehand."""
 
 from __future__ import annotations
 
@@ -6,39 +6,74 @@ from typing import Any
 
 import streamlit as st
 
+from lsm_core.dashboard.widgets.changes import make_edit
 from lsm_core.dashboard.widgets.text import plain, show_error
-from lsm_core.errors import AmbiguousFileError, InputError
+from lsm_core.errors import AmbiguousFileError, InputError, OpenQuestionError
+from lsm_core.storage.cache import key_of
 from lsm_core.study import Study
-from lsm_core.study_setup.roles import Use, set_keys
+from lsm_core.study_setup.items import Item
+from lsm_core.study_setup.questions import answer_for_file, role_questions
 
 _PROMPTS = {
-    "layer": "Layers or sheets to read",
-    "label": "Column with 1 for a landslide and 0 for none",
+    "label": "Field that tells landslides from other rows",
     "field": "Field that holds the factor",
     "date": "Field with the date",
+    "accuracy": "Field that says how far off each point may be",
     "band": "Band to read",
+    "x": "Column with x (east, or longitude)",
+    "y": "Column with y (north, or latitude)",
+    "layer": "Layers or sheets to read",
 }
 
 
-def show_or_ask(study: Study, error: InputError, factor: str | None = None) -> None:
+def _pick(text: str, outcomes: list[str]) -> int | None:
+    with st.form(f"question {key_of(text, outcomes)}"):
+        st.warning(plain(text), icon=":material/help:")
+        labels = list(map(plain, outcomes))
+        chosen = st.radio("Your answer", range(len(outcomes)), None, labels.__getitem__, label_visibility="collapsed")
+        return chosen if _answered(chosen is not None) else None
+
+
+def _answered(is_complete: bool) -> bool:
+    pressed = st.form_submit_button("Use this", type="primary")
+    if pressed and not is_complete:
+        st.caption("Choose an answer first.")
+    return pressed and is_complete
+
+
+def ask_roles(study: Study, items: list[Item]) -> bool:
+    """Returns whether anything was asked."""
+    questions = role_questions(study, items)
+    for question in questions:
+        if (chosen := _pick(question.text, [outcome for outcome, _ in question.answers])) is not None:
+            make_edit(study, question.answers[chosen][1])
+    return bool(questions)
+
+
+def show_or_ask(study: Study, items: list[Item], error: InputError, factor: str | None = None) -> None:
     """`factor` is the one whose file is at fault, or None for the inventory."""
-    if not isinstance(error, AmbiguousFileError) or not error.choices or error.key not in (*_PROMPTS, "x", "y"):
+    keys: dict[str, Any] = {}
+    if isinstance(error, OpenQuestionError):
+        chosen = _pick(error.cause, [answer.outcome for answer in error.answers])
+        keys = {} if chosen is None else error.answers[chosen].keys
+    elif isinstance(error, AmbiguousFileError) and error.choices and error.key in _PROMPTS:
+        keys = _choose(error, factor)
+    else:
         show_error(error)
         return
-    with st.form(f"question {factor}"):
+    if keys:
+        answer_for_file(study, items, error, factor, keys)
+        st.rerun()
+
+
+def _choose(error: AmbiguousFileError, factor: str | None) -> dict[str, Any]:
+    with st.form(f"question {key_of(factor, error.cause)}"):
         st.warning(plain(error.cause), icon=":material/help:")
         keys: dict[str, Any]
-        if error.key in ("x", "y"):
-            keys = {
-                "x": st.selectbox("Column with x (east, or longitude)", error.choices),
-                "y": st.selectbox("Column with y (north, or latitude)", error.choices, min(1, len(error.choices) - 1)),
-            }
-        elif error.key == "layer":
-            keys = {"layer": st.multiselect(_PROMPTS["layer"], error.choices) or None}
+        if error.key == "layer":
+            keys = {"layer": st.multiselect(_PROMPTS["layer"], error.choices)}
         else:
-            answer = st.selectbox(_PROMPTS[error.key], error.choices)
-            keys = {error.key: int(answer) if error.key == "band" else answer}
-        if st.form_submit_button("Use this", type="primary"):
-            with study.editing() as document:
-                set_keys(document, Use("", factor), keys)
-            st.rerun()
+            choices: list[Any] = list(map(int, error.choices)) if error.key == "band" else error.choices
+            asked = ("x", "y") if error.key in ("x", "y") else (error.key,)
+            keys = {key: st.selectbox(_PROMPTS[key], choices, None) for key in asked}
+        return keys if _answered(all(keys.values())) else {}

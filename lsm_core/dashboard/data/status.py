@@ -11,34 +11,61 @@ from lsm_core.dashboard.data.corrections import corrections
 from lsm_core.dashboard.data.questions import show_or_ask
 from lsm_core.dashboard.widgets.session import go_button
 from lsm_core.dashboard.widgets.text import plain, show_error, show_notices
+from lsm_core.dashboard.widgets.transfers import show_picture
+from lsm_core.dashboard.widgets.web_maps import LANDSLIDE_LEGEND
+from lsm_core.figures.styles import swatch
 from lsm_core.study import Study
+from lsm_core.study_setup.changes import listing
+from lsm_core.study_setup.items import Item
+from lsm_core.study_setup.questions import factor_asked_about
 from lsm_core.study_setup.review import FactorCard, Review
+from lsm_core.text import counted, number_text
 
 
-def show_status(study: Study, found: Review) -> None:
-    if found.grid_fault:
-        show_error(found.grid_fault)
+def show_status(study: Study, items: list[Item], found: Review | None, is_asking: bool) -> None:
+    """With `is_asking`, a question about the files' roles stands above."""
+    if found is None:
         return
-    for name, fault in {str(fault): (name, fault) for name, fault in reversed(found.faults.items())}.values():
-        show_or_ask(study, fault, name if name in study.spec.factors else study.spec.terrain_from)
-    if not study.has_inventory:
+    if found.grid_fault:
+        factor = factor_asked_about(study, found.grid_fault)
+        show_or_ask(study, items, found.grid_fault, factor) if factor else show_error(found.grid_fault)
+        return
+    faults = {str(fault): (name, fault) for name, fault in reversed(found.faults.items())}
+    for name, fault in faults.values():
+        show_or_ask(study, items, fault, name)
+    if not study.has_inventory and not is_asking:
         st.info(
             "Next, add the landslides: points, polygons, or a table with their coordinates.",
             icon=":material/arrow_forward:",
         )
-    elif found.inventory_fault:
-        show_or_ask(study, found.inventory_fault)
-    else:
-        grid, count = study.grid, len(found.usable)
-        with st.container(border=True, horizontal=True, vertical_alignment="center"):
-            st.markdown(
-                f"**{plain(found.account)}**  \n{count} factor{'s' * (count != 1)} on "
-                f"{grid.width:,} × {grid.height:,} cells of {grid.cell_size:.4g} m, {plain(found.crs)}.",
-                width="stretch",
-            )
-            go_button("model", "Next: choose a model")
+    elif study.has_inventory and found.inventory_fault and str(found.inventory_fault) not in faults:
+        show_or_ask(study, items, found.inventory_fault)
+    with st.container(border=True):
+        _overview(study, found, is_ready=not (is_asking or found.inventory_fault))
     show_notices(found.notices)
     corrections(study, found)
+
+
+def _overview(study: Study, found: Review, is_ready: bool) -> None:
+    grid, (left, right) = study.grid, st.columns((5, 2), gap="medium")
+    with left:
+        account = f"**{plain(found.account)}**  \n" if found.account else ""
+        st.markdown(
+            f"{account}{counted(len(found.usable), 'factor')} on {grid.width:,} × {grid.height:,} cells of "
+            f"{number_text(grid.cell_size, 4)} m, {plain(found.crs)}."
+        )
+        if is_ready:
+            go_button("model", "Next: choose a model")
+        if found.overview:
+            st.caption("Check on the map that the landslides lie on the hills, and that each layer covers them.")
+            keys = (
+                swatch("none", listing(titles), f"border:2px solid {colour}")
+                for colour, titles in found.overview.legend
+            )
+            st.html(LANDSLIDE_LEGEND * bool(found.account) + "".join(keys))
+    if found.overview:
+        with right:
+            show_picture(found.overview.picture, "Where the layers and the landslides lie", "max-height:340px")
 
 
 def show_pictures(found: Review) -> None:

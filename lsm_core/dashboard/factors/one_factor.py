@@ -15,8 +15,9 @@ from lsm_core.figures.web_map import Overlay
 from lsm_core.readers.numbers import parse_list
 from lsm_core.study import Study
 from lsm_core.study.screening import FactorProfile
+from lsm_core.study_setup.factor_edits import set_breaks
 from lsm_core.study_setup.review import Review, data_key
-from lsm_core.study_setup.roles import set_breaks
+from lsm_core.text import number_text
 
 _RULES = {"quantile": "Quantiles", "equal": "Equal steps", "natural": "Natural breaks", "typed": "Typed in"}
 SUSPICION = (
@@ -71,7 +72,7 @@ def _profile(key: str, name: str, _study: Study) -> FactorProfile:
 def _breaks_editor(study: Study, profile: FactorProfile) -> None:
     name, now = profile.factor.name, profile.factor.breaks or "quantile"
     rule = now if isinstance(now, str) else "typed"
-    shown = "; ".join(f"{edge:.6g}" for edge in (profile.classes.edges if isinstance(now, str) else now))
+    shown = "; ".join(number_text(edge, 7) for edge in (profile.classes.edges if isinstance(now, str) else now))
     with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
         chosen = st.selectbox(
             "Breaks",
@@ -87,7 +88,7 @@ def _breaks_editor(study: Study, profile: FactorProfile) -> None:
     if typed != shown or (chosen == "typed" != rule):
         values = parse_list(typed).tolist()
         if not 0 < len(values) < 64 or not all(map(math.isfinite, values)):
-            show_error(InputError("Type from 1 to 63 numbers, separated by semicolons, such as 15; 25; 35."))
+            show_error(InputError("Type from 1 to 63 numbers, separated by semicolons, such as 15; 27.5; 1,000."))
             return
         breaks = sorted(set(values))
     elif chosen == rule:

@@ -19,6 +19,7 @@ from lsm_core.storage.results import ZONES
 from lsm_core.study import Result, Study
 from lsm_core.study.model import FittedModel
 from lsm_core.study_setup.scenarios import choose_zone
+from lsm_core.text import counted, number_text
 
 
 def groups(study: Study, result: Result) -> None:
@@ -51,8 +52,8 @@ def groups(study: Study, result: Result) -> None:
 
 def _zone_form(study: Study, result: Result, number: int, group: pd.Series) -> None:
     st.markdown(
-        f"Shown in blue. **{ZONE_NAMES[group['zone'] - 1]}**: {group['landslides']:.3g} landslide(s) on "
-        f"{group['area_km2']:.3g} km²."
+        f"Shown in blue. **{ZONE_NAMES[group['zone'] - 1]}**: {counted(group['landslides'], 'landslide')} on "
+        f"{number_text(group['area_km2'])} km²."
     )
     if choice := result.summary.choices.get(number):
         st.markdown(f"Set by hand: {plain(choice.reason)}")

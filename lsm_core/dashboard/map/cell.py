@@ -14,6 +14,7 @@ from lsm_core.figures.method_charts import contribution_figure
 from lsm_core.schema import ZONE_NAMES
 from lsm_core.study import Result, Study
 from lsm_core.study.result import CellValues
+from lsm_core.text import counted, number_text
 
 
 def clicked_cell(result: Result) -> CellValues | None:
@@ -55,11 +56,11 @@ def _group_record(result: Result, number: int) -> None:
     reason = (
         f"Its zone was set by hand to **{zone}**. The reason given is: {plain(choice.reason)}"
         if choice
-        else f"The map gives it {group['mapped_per_km2']:.3g} landslides per km², which makes it **{zone}**. "
+        else f"The map gives it {number_text(group['mapped_per_km2'])} landslides per km², which makes it **{zone}**. "
         f"{group['prior_share']:.0%} of that estimate comes from similar groups."
     )
     st.markdown(
-        f"It is in **group {number}**, which has {group['landslides']:.3g} known landslide(s) on "
-        f"{group['area_km2']:.3g} km². {reason}"
+        f"It is in **group {number}**, which has {counted(group['landslides'], 'known landslide')} on "
+        f"{number_text(group['area_km2'])} km². {reason}"
     )
     st.caption("A landslide that covers several groups is shared between them. The Inside page lists all groups.")

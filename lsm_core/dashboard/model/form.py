@@ -9,6 +9,7 @@ import streamlit as st
 from lsm_core.dashboard.model.options import option_form
 from lsm_core.dashboard.widgets.jobs import run_and_follow, run_job, show_runs, start_run
 from lsm_core.dashboard.widgets.review import left_out_factors
+from lsm_core.dashboard.widgets.session import go_to
 from lsm_core.dashboard.widgets.text import plain, show_error
 from lsm_core.errors import InputError
 from lsm_core.methods.registry import all_methods
@@ -99,7 +100,7 @@ def scenario_form(study: Study) -> None:
         if ladder:
             for name in names:
                 start_run(study, name)
-            st.switch_page("pages/compare.py")
+            go_to("compare")
         run_and_follow(study, names[0], validate)
 
 
@@ -179,7 +180,7 @@ def go_to_new_map(study: Study) -> None:
     name = st.session_state.get("following")
     if name and (job := run_job(study, name)) and job.succeeded:
         st.session_state["scenario"] = st.session_state.pop("following")
-        st.switch_page("pages/map.py")
+        go_to("map")
 
 
 def follow_run(study: Study) -> None:

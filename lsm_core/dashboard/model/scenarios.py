@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 import streamlit as st
 
 from lsm_core.dashboard.model.form import copy_into_form
 from lsm_core.dashboard.widgets.jobs import run_and_follow, run_job
+from lsm_core.dashboard.widgets.rerunning import offer_run
 from lsm_core.dashboard.widgets.results import auc_text
+from lsm_core.dashboard.widgets.session import go_to
 from lsm_core.dashboard.widgets.text import error_text, plain
+from lsm_core.factors.catalogue import readable
 from lsm_core.methods.registry import find_method
 from lsm_core.schema import ScenarioSpec
 from lsm_core.study import Result, Study
@@ -27,7 +32,7 @@ def scenario_list(study: Study) -> None:
 def _scenario_row(study: Study, name: str, spec: ScenarioSpec, result: Result | None) -> None:
     job, method, title = run_job(study, name), find_method(spec.method), study.scenario_titles[name]
     used = result.summary.factors if spec.factors and result and result.is_current else spec.factors or ()
-    factors = "; ".join(study.title(each) if each in study.factors else f"{each} (removed)" for each in used)
+    factors = "; ".join(study.title(each) if each in study.factors else f"{readable(each)} (removed)" for each in used)
     settings = f"{method.title if method else spec.method}: {factors or 'all factors'}"
     st.markdown(f"**{plain(title)}**  \n:gray[:small[{plain(settings)}]]", width="stretch")
     if job and job.is_active:
@@ -38,13 +43,12 @@ def _scenario_row(study: Study, name: str, spec: ScenarioSpec, result: Result | 
             color="orange",
             help=error_text(job.fault) if job and job.fault else None,
         )
-        if st.button("Run again" if result else "Run now", key=f"run {name}"):
-            run_and_follow(study, name)
+        offer_run(study, name, "Run again" if result else "Run now", partial(run_and_follow, study))
     else:
         st.badge(auc_text(result), color="gray")
         if st.button("See map", key=f"see {name}"):
             st.session_state["scenario"] = name
-            st.switch_page("pages/map.py")
+            go_to("map")
     action = st.menu_button("More", ["Duplicate", "Rename", "Delete"], key=f"more {name}")
     if action == "Duplicate":
         copy_into_form(spec)

@@ -17,6 +17,7 @@ from lsm_core.storage.files import size_of
 from lsm_core.storage.visitors import expiry_days
 from lsm_core.study import Study
 from lsm_core.study_setup import balakot
+from lsm_core.text import counted
 
 _RUN_ON_OPENING = 20
 
@@ -62,7 +63,7 @@ def study_list() -> None:
                 st.markdown(f"**{plain(file.parent.name)}**  \n:red[{error_text(error)}]", width="stretch")
                 _delete_button(key, file, file.parent.name)
                 continue
-            facts = [f"{len(study.factors)} factors", f"{maps} map{'s' * (maps != 1)}"]
+            facts = [counted(len(study.factors), "factor"), counted(maps, "map")]
             facts += [] if workspace().owns(file) else [f"in the folder {file.parent.name}"]
             st.markdown(f"**{plain(study.name)}**  \n:gray[{plain(' · '.join(facts))}]", width="stretch")
             if st.button("Open", key=f"open {key}"):

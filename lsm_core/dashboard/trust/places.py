@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 import streamlit as st
 
+from lsm_core.dashboard.widgets.changes import last_change
 from lsm_core.dashboard.widgets.jobs import computed
 from lsm_core.dashboard.widgets.models import needs_current
 from lsm_core.dashboard.widgets.tables import show_table
@@ -12,8 +15,12 @@ from lsm_core.dashboard.widgets.transfers import Uploads, download_button, uploa
 from lsm_core.errors import InputError
 from lsm_core.export.tables import csv_bytes, geopackage_bytes
 from lsm_core.storage.cache import key_of
+from lsm_core.storage.staged_uploads import PLACES_FOLDER
 from lsm_core.study import Result, Study
-from lsm_core.study_setup.intake import add_uploads, files_of
+from lsm_core.study_setup.intake import add_places, delete_upload, files_of, places_of, upload_of
+from lsm_core.text import counted
+
+_SHAPES = ("point", "line", "polygon")
 
 
 def places(study: Study, result: Result) -> None:
@@ -21,26 +28,45 @@ def places(study: Study, result: Result) -> None:
         return
 
     def take(uploads: Uploads) -> list[InputError]:
-        st.session_state["places stems"] = [name.split(".")[0] for name, _ in uploads]
-        return add_uploads(study, uploads, guess=False)
+        refusals = add_places(study, uploads)
+        dropped = {Path(name).stem.lower() for name, _ in uploads}
+        new = [item for item in places_of(study) if Path(upload_of(item) or "").stem.lower() in dropped]
+        usable = [item for item in new if item.form in _SHAPES]
+        if usable:
+            st.session_state["places"] = usable[0].identity
+        return refusals + [
+            item.fault or InputError(f"{item.label}: this is a raster. Places must be points, lines or polygons.")
+            for item in new
+            if not usable
+        ]
 
     upload_box("Drop buildings, roads, villages or slope units here", "places", take)
-    items = [item for item in files_of(study) if item.form in ("point", "line", "polygon")]
-    dropped = st.session_state.get("places stems", ())
-    newest = next((position for position, item in enumerate(items) if item.label.split(".")[0] in dropped), None)
-    with st.container(horizontal=True, gap="medium"):
-        position = st.selectbox(
+    with st.container():
+        last_change(study, within=PLACES_FOLDER)
+    own, data = (
+        {item.identity: item for item in found(study) if item.form in _SHAPES} for found in (places_of, files_of)
+    )
+    items = own | data
+    labels = {identity: item.label + " (from the Data page)" * (identity in data) for identity, item in items.items()}
+    if st.session_state.get("places") not in items:
+        st.session_state["places"] = None
+    with st.container(horizontal=True, gap="medium", vertical_alignment="bottom"):
+        chosen = st.selectbox(
             "Places",
-            range(len(items)),
-            newest,
-            lambda position: items[position].label,
+            list(items),
+            None,
+            labels.__getitem__,
+            key="places",
             placeholder="Or choose one of the study's files",
         )
         hint = "How far round each place to look for higher ground."
         reach = st.number_input("Distance, m", 0, 5000, 300, 50, width=200, help=hint)
-    if position is None:
+        if chosen in own and st.button("Delete this file", icon=":material/delete:"):
+            delete_upload(study, upload_of(own[chosen]) or "")
+            st.rerun()
+    if chosen is None:
         return
-    item = items[position]
+    item = items[chosen]
     rated = computed(
         study,
         key_of("places", result.folder, item.digest, reach),
@@ -50,8 +76,9 @@ def places(study: Study, result: Result) -> None:
     if not rated:
         return
     st.markdown(
-        f"Of {len(rated.table):,} places, **{rated.high:,}** are on high or very high ground, and "
-        f"**{rated.below_high:,}** more lie below such ground within {reach:,} m."
+        f"Of {counted(len(rated.table), 'place')}, **{rated.high:,}** {'is' if rated.high == 1 else 'are'} on high or "
+        f"very high ground, and **{rated.below_high:,}** more {'lies' if rated.below_high == 1 else 'lie'} below such "
+        f"ground within {reach:,} m."
     )
     show_notices(rated.notices)
     # The user's own fields are shown as text, and the space keeps their names apart from ours.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import streamlit as st
 
 from lsm_core.dashboard.widgets.jobs import run_job, show_runs, start_run
+from lsm_core.dashboard.widgets.rerunning import offer_run
 from lsm_core.dashboard.widgets.session import next_step
 from lsm_core.dashboard.widgets.text import plain, show_error
 from lsm_core.errors import ChangedGroupsError
@@ -30,6 +31,8 @@ def finished(study: Study, purpose: str) -> dict[str, Result]:
 def pick_result(done: dict[str, Result]) -> Result:
     """The choice follows the user from page to page."""
     names = list(done)
+    if (awaited := done.get(st.session_state.get("awaited", ""))) and awaited.is_current:
+        st.session_state["scenario"] = st.session_state.pop("awaited")
     if st.session_state.get("scenario") not in names:
         st.session_state["scenario"] = names[0]
     labels = {name: result.title + ("" if result.is_current else " (out of date)") for name, result in done.items()}
@@ -50,13 +53,18 @@ def warn_if_stale(study: Study, result: Result) -> None:
     if job and job.fault:
         show_error(job.fault)
     is_stuck = bool(job and isinstance(job.fault, ChangedGroupsError))
+
+    def run(name: str) -> None:
+        if is_stuck:
+            clear_zones(study, name)
+        start_run(study, name)
+        if name != result.name:
+            st.session_state["awaited"] = name
+        st.rerun()
+
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning("Out of date: the data or the settings have changed since this was run.", icon=":material/history:")
-        if st.button("Clear my zones and run again" if is_stuck else "Run again", type="primary", key="refresh"):
-            if is_stuck:
-                clear_zones(study, result.name)
-            start_run(study, result.name)
-            st.rerun()
+        offer_run(study, result.name, "Clear my zones and run again" if is_stuck else "Run again", run, is_main=True)
 
 
 def auc_text(result: Result) -> str:

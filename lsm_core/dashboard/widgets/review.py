@@ -19,7 +19,11 @@ def reviewed(study: Study) -> Review | None:
     return computed(study, key, "Preparing the factors", lambda progress: review(study, progress))
 
 
-def left_out_factors(study: Study) -> set[str]:
-    """As far as is known already. It starts no work."""
+def known_review(study: Study) -> Review | None:
+    """It starts no work."""
     job = JOBS.find(study.file, _REVIEW + data_key(study))
-    return set(job.value.left_out) if job and job.succeeded else set()
+    return job.value if job and job.succeeded else None
+
+
+def left_out_factors(study: Study) -> set[str]:
+    return set(found.left_out) if (found := known_review(study)) else set()

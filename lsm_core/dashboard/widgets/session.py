@@ -20,29 +20,30 @@ def workspace() -> Workspace:
 
 
 def open_file() -> Path | None:
-    """The tab's own study; in a new tab, the one in its address; else the last one opened."""
-    studies = workspace().studies()
-    wanted = (
-        st.session_state.get("study"),
-        st.query_params.get("study"),
-        *(map(workspace().study_key, workspace().recent())),
-    )
-    key = next((key for key in wanted if key in studies), None)
+    """The study in the tab's address, which Back changes; else the tab's own; in a new tab, the last one opened.
+
+    A tab whose study is gone never moves on to another by itself.
+    """
+    home, own = workspace(), st.session_state.get("study")
+    studies = home.studies()
+    last = next((key for key in map(home.study_key, home.recent()) if key in studies), None)
+    key = st.query_params.get("study") or own or last
     if key is None:
         return None
+    if own and key != own:
+        st.session_state.clear()
     st.session_state["study"] = key
     if st.query_params.get("study") != key:
         st.query_params["study"] = key
-    return studies[key]
+    return studies.get(key)
 
 
 def switch_to(file: Path, page: str) -> NoReturn:
     workspace().remember(file)
     # What was chosen in one study means nothing in another.
-    for key in list(st.session_state):
-        del st.session_state[key]
+    st.session_state.clear()
     st.session_state["study"] = workspace().study_key(file)
-    st.switch_page(f"pages/{page}.py")
+    go_to(page)
 
 
 def page_study(title: str) -> Study:
@@ -50,6 +51,9 @@ def page_study(title: str) -> Study:
     file = open_file()
     if file is None:
         st.header(title)
+        if "study" in st.session_state:
+            whose = ", or it belongs to another browser" * workspace().is_visitors
+            next_step(f"This study was deleted{whose}. Nothing was changed.", "start", "Go to Start")
         next_step("No study is open. Open the example, or make a study of your own.", "start", "Go to Start")
     study = Study(file, workspace())
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -73,7 +77,12 @@ def next_step(message: str, page: str, label: str) -> NoReturn:
 
 def go_button(page: str, label: str) -> None:
     if st.button(label, type="primary"):
-        st.switch_page(f"pages/{page}.py")
+        go_to(page)
+
+
+def go_to(page: str) -> NoReturn:
+    """The address keeps the study, so that Back finds it again."""
+    st.switch_page(f"pages/{page}.py", query_params={"study": st.session_state.get("study", [])})
 
 
 def show_script_error(error: Exception) -> bool:

@@ -29,7 +29,7 @@ def upload_box(label: str, name: str, take: Callable[[Uploads], list[InputError]
     """`take` stores the files, and returns an error for each that it refuses. The box is then emptied."""
     round_ = st.session_state.get(f"{name} round", 0)
     options = {"accept_multiple_files": True, "max_upload_size": limits().upload_bytes // MB} | options
-    if dropped := st.file_uploader(label, key=f"{name} {round_}", **options):
+    if dropped := st.file_uploader(label, key=f"{name} {round_} {st.session_state.get('study')}", **options):
         uploads = dropped if isinstance(dropped, list) else [dropped]
         with st.spinner("Reading the files"), heavy_work:
             try:
@@ -59,7 +59,7 @@ def download_button(label: str, make: Callable[[], bytes], file_name: str, **opt
     st.download_button(label, make_in_turn, file_name, marked, f"download {file_name}", on_click="ignore", **options)
 
 
-def show_picture(png: bytes, description: str) -> None:
+def show_picture(png: bytes, description: str, style: str = "") -> None:
     """Within the page, so that it has no address."""
     source = f"data:image/png;base64,{base64.b64encode(png).decode()}"
-    st.html(f'<img alt="{escape(description)}" style="max-width:100%" src="{source}">')
+    st.html(f'<img alt="{escape(description)}" style="max-width:100%;{style}" src="{source}">')
