@@ -1,6 +1,7 @@
 """Small seeded studies and files for tests."""
 
 import geopandas
+import h5py
 import numpy as np
 import pandas as pd
 import rasterio
@@ -32,8 +33,29 @@ def read_raster(path):
 
 
 def write_features(path, geometry, crs=CRS, layer=None, driver=None, **fields):
-    driver = driver or {".kml": "KML", ".gdb": "OpenFileGDB"}.get(path.suffix)
+    driver = driver or {".kml": "KML", ".gdb": "OpenFileGDB", ".tab": "MapInfo File", ".mif": "MapInfo File"}.get(
+        path.suffix
+    )
     geopandas.GeoDataFrame(fields, geometry=list(geometry), crs=crs).to_file(path, layer=layer, driver=driver)
+    return path
+
+
+def write_netcdf(path, variables, dates, latitudes, longitudes):
+    """NetCDF 4, laid out as CHIRPS is."""
+    axes = {
+        "time": ((dates - pd.Timestamp("1980-01-01")).days, "days since 1980-1-1 0:0:0"),
+        "latitude": (latitudes, "degrees_north"),
+        "longitude": (longitudes, "degrees_east"),
+    }
+    with h5py.File(path, "w", track_order=True) as file:
+        file.attrs["Conventions"] = np.bytes_("CF-1.6")
+        for name, (values, units) in axes.items():
+            file.create_dataset(name, data=np.asarray(values, "float32")).make_scale(name)
+            file[name].attrs.update({"units": np.bytes_(units), "standard_name": np.bytes_(name)})
+        for name, values in variables.items():
+            file.create_dataset(name, data=values).attrs["_FillValue"] = np.float32([-9999])
+            for position, axis in enumerate(axes):
+                file[name].dims[position].attach_scale(file[axis])
     return path
 
 

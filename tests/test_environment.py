@@ -68,7 +68,7 @@ def test_threads_follow_the_cores_that_the_process_may_use():
 
 
 def test_no_window_is_read_from_an_ascii_grid_itself(site, monkeypatch):
-    values = (100 * site.field()).round(2)
+    values = (40 * site.field()).round(2)
     values[5:9, 7:20] = -9999
     write_raster(site.folder / "height.asc", values, driver="AAIGrid", nodata=-9999)
     site.document["factors"]["height"] = {"path": "height.asc"}
@@ -76,7 +76,7 @@ def test_no_window_is_read_from_an_ascii_grid_itself(site, monkeypatch):
     monkeypatch.setattr(
         rasters.Raster,
         "_read_tile",
-        lambda self, tile, *rest: read.append(tile.path.suffix) or read_tile(self, tile, *rest),
+        lambda self, dataset, *rest: read.append(dataset.name[-4:]) or read_tile(self, dataset, *rest),
     )
     with rasterio.open(site.folder / "height.asc") as dataset:
         assert np.array_equal(site.layer("height"), dataset.read(1, masked=True).filled(np.nan), equal_nan=True)

@@ -101,25 +101,26 @@ class Raster:
                 parts = values[:, top - rows.start : bottom - rows.start, left - columns.start : right - columns.start]
                 # Looking up the file's own CRS can take longer than reading the window.
                 with opened(tile.path, self.name, tile.variable, GDAL_GEOREF_SOURCES="PAM") as dataset:
-                    for band, part in zip(bands, parts, strict=True):
-                        self._read_band(dataset, band, window, part, scaled)
+                    self._read_tile(dataset, bands, window, parts, scaled)
         return values
 
     @np.errstate(over="ignore", invalid="ignore")
-    def _read_band(self, dataset: Any, band: int, window: object, into: Array, scaled: bool) -> None:
-        stored = dataset.read(band, window=window)
-        values = stored.astype(np.float32, copy=False)
-        valid = np.abs(values) < _HUGE
-        declared = dataset.nodatavals[band - 1]
-        for value in (*(self.missing if self.missing is not None else [declared]), *self.undeclared):
-            if value is not None:
-                valid &= (values != np.float32(value)) if stored.dtype.kind == "f" else (stored != value)
-        if dataset.colorinterp[-1] == ColorInterp.alpha:  # GDAL makes a mask only of an unsigned one.
-            valid &= dataset.read(dataset.count, window=window) > 0
-        if MaskFlags.per_dataset in dataset.mask_flag_enums[band - 1]:
-            valid &= dataset.read_masks(band, window=window) > 0
-        scale, offset = dataset.scales[band - 1], dataset.offsets[band - 1]
-        np.copyto(into, stored * scale + offset if scaled and (scale, offset) != (1, 0) else values, where=valid)
+    def _read_tile(self, dataset: Any, bands: Sequence[int], window: object, parts: Array, scaled: bool) -> None:
+        # Each of these asks every band, and a series has thousands.
+        nodata, flags, scales, offsets = dataset.nodatavals, dataset.mask_flag_enums, dataset.scales, dataset.offsets
+        has_alpha = dataset.colorinterp[-1] == ColorInterp.alpha  # GDAL makes a mask only of an unsigned one.
+        for band, into, stored in zip(bands, parts, dataset.read(list(bands), window=window), strict=True):
+            values = stored.astype(np.float32, copy=False)
+            valid = np.abs(values) < _HUGE
+            for value in (*(self.missing if self.missing is not None else [nodata[band - 1]]), *self.undeclared):
+                if value is not None:
+                    valid &= (values != np.float32(value)) if stored.dtype.kind == "f" else (stored != value)
+            if has_alpha:
+                valid &= dataset.read(dataset.count, window=window) > 0
+            if MaskFlags.per_dataset in flags[band - 1]:
+                valid &= dataset.read_masks(band, window=window) > 0
+            scale, offset = scales[band - 1], offsets[band - 1]
+            np.copyto(into, stored * scale + offset if scaled and (scale, offset) != (1, 0) else values, where=valid)
 
     def values_at(self, x: Array, y: Array) -> Array:
         """Of the cells that hold the places, which are in the raster's own CRS."""

@@ -87,6 +87,9 @@ class Guesser:
         if reason := signs.why_unfit(item):
             return _unused(reason)
         if item.form == "series":
+            rain = (other for other in self.items if other.path == item.path and names.suggests_rainfall(other.name))
+            if (variable := next(rain, item)) != item:
+                return _unused(f'the rainfall of this file is in "{variable.name}"')
             return Guess("monthly") if item.facts["months"] else _unused("it has no whole month")
         guess = self._raster_role(item) if item.form == "raster" else self._feature_role(item)
         others = [other for other in self.items if other.identity in self.used and other.identity != item.identity]

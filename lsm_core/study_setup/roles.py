@@ -187,9 +187,8 @@ class Roles:
         # A series may cover the world, so it is asked where the study's other files lie.
         series = open_series(item.source(self.sources), first_month=1)
         crs = series.first.crs or (WGS84 if series.first.looks_like_degrees else None)
-        near = next(
-            (other for other in (*self.elevation_tiles(), *self.items) if other.form not in ("series", "")), item
-        )
+        placed = (other for other in (*self.elevation_tiles(), *self.items) if other.facts.get("crs"))
+        near = next((other for other in placed if other.form != "series"), item)
         left, bottom, right, top = near.facts["bounds"]
         x, y = np.linspace(left, right, 5)[1:-1], np.linspace(bottom, top, 5)[1:-1]
         return series.wettest(*transform(x, y, near.facts["crs"], crs))

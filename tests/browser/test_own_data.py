@@ -112,7 +112,7 @@ def test_bad_input_gets_a_plain_message_and_loses_nothing(dashboard, site, tmp_p
     dashboard.go("Model")
     dashboard.tick("Level")
     dashboard.press("Run")
-    dashboard.see('the factor "level" is constant')
+    dashboard.see('the factor "Level" is constant')
 
     def table(rows):
         return lambda path: np.savetxt(
@@ -156,6 +156,7 @@ def test_an_ambiguous_table_is_asked_about(dashboard, site):
     dashboard.see("has no known names for coordinate columns")
     dashboard.photograph("question")
     dashboard.choose("Column with x", "Seite")
+    dashboard.choose("Column with y", "Oben")
     dashboard.press("Use this")
     dashboard.see("30 of 30 landslides are used")
 
@@ -216,8 +217,7 @@ def test_editing_how_files_are_read_and_combined(dashboard, site):
     submit("Save", "50 × 40 cells of 60 m")
     dashboard.page.get_by_role("button", name="Details").nth(3).click()
     dashboard.choose("Keep only landslides whose field", "year")
-    dashboard.page.get_by_role("combobox", name="is one of").fill("2005")
-    dashboard.page.keyboard.press("Enter")
+    dashboard.choose("is one of", "2005 (40)")
     dashboard.page.get_by_text("True CRS").click()
     dashboard.photograph("details")
     submit("Save", "40 of 60 landslides are used")

@@ -5,13 +5,11 @@ import re
 
 import pandas as pd
 import pytest
-from conftest import ROOT
 from making import Hills
-from streamlit.testing.v1 import AppTest
+from paging import Page
 
 import lsm_core
 from lsm_core.dashboard.widgets.jobs import start_run
-from lsm_core.server.jobs import JOBS
 
 SCENARIOS = {
     "rated": {"method": "fr-ann", "factors": ["slope", "faults"]},
@@ -30,40 +28,6 @@ def study(tmp_path_factory):
         study.run(name)
     study.workspace.remember(study.file)
     return study
-
-
-class Page:
-    def __init__(self, study, name, **state):
-        self.study, self.app = study, AppTest.from_file(ROOT / f"pages/{name}.py", default_timeout=100)
-        for key, value in ({"study": study.workspace.study_key(study.file)} | state).items():
-            self.app.session_state[key] = value
-        self.tab = {}
-        self.run()
-
-    def run(self):
-        """Until no job is left to wait for."""
-        while True:
-            for key, label in self.tab.items():
-                self.app.session_state[key] = label
-            self.app.run()
-            assert not self.app.exception
-            if not self.app.get("progress") and not JOBS.active(self.study.file):
-                return self
-            for job in JOBS.active(self.study.file):
-                job.ended.wait()
-
-    def open_tab(self, page, label):
-        self.tab = {f"{page} {[tab.label for tab in self.app.tabs]}": label}
-        return self.run()
-
-    def press(self, label):
-        next(button for button in self.app.button if button.label == label).click()
-        return self.run()
-
-    @property
-    def text(self):
-        kinds = ("markdown", "caption", "subheader", "info", "warning", "error")
-        return " ".join(element.value for kind in kinds for element in self.app.get(kind)).replace("\\", "")
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import json
 import os
 import random
 import re
+import shutil
 import sys
 import tempfile
 import time
@@ -16,18 +17,24 @@ import traceback
 import zipfile
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+import rasterio.shutil
+import shapely
 import tomlkit
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
-from making import Site
+from making import Site, centre, write_features, write_netcdf
 
 from lsm_core import InputError
 from lsm_core.export.study_zip import import_study, study_zip
 from lsm_core.readers.inventory import read_places
 from lsm_core.readers.labels import split_labels
 from lsm_core.storage.files import discard
+from lsm_core.storage.study_file import spec_of
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study import Study
+from lsm_core.study_setup.guessing import Guesser
 from lsm_core.study_setup.items import list_items, study_items
 from lsm_core.study_setup.review import review
 
@@ -85,6 +92,9 @@ TABLES = [
     '4319985))"\n',
     "station x y jul_min jul_max\na 500015 4319985 10 20\nb 500215 4319785 15 30\n",
     "x,y,month,rain\n500015,4319985,July,10\n500015,4319985,7,30\n500215,4319785,8,1.5\n",
+    "x,y,date,tmin,RR\n" + "".join(f"500015,4319985,{day}/02/2010,3,{day % 3 * 20}\n" for day in range(1, 29)),
+    'time,k,.geo\n1262304000000,Có,"{""type"":""Point"",""coordinates"":[15.001,39.028]}"\n'
+    '1293840000000,Không,"{""type"":""Point"",""coordinates"":[15.002,39.027]}"\n',
 ]
 VALUES = [
     "0", "-1", "2", "1e308", "1e-300", "nan", "inf", "-inf", "9" * 30, "true", '""', '" "',
@@ -94,6 +104,7 @@ VALUES = [
     '"steep.tif"', '"landslides.csv"', '"study.toml"', '"steep.tif/a"', '"a.gpkg/b"', '"circular"', '"categorical"',
     '"distance"', '"gauges"', '"ndvi"', '"twi"', '"source"', '"EPSG:4326"', '"EPSG:4978"',
     '"EPSG:3031"', "4326", '"elevation"',
+    '"monthly"', '"rain_*.tif"', '"*"', '["landslides.csv", "steep.tif"]',
 ]  # fmt: skip
 WORDS = [
     *",;\t|\"'#[]=.-°\n\r\0\\", '"""', "nan", "inf", "1e999", "1e308", "9" * 400, "²", "٣", "x", "y", "lat",
@@ -169,12 +180,48 @@ def read_archive(study, data):
     study.workspace.forget(import_study(io.BytesIO(data), "fuzzed.zip", study.workspace))
 
 
+def read_format(study, chance):
+    """One part of a dataset in another format is mutated, and the dataset then takes its likeliest role."""
+    good = chance.choice(sorted((study.file.parents[1] / "formats").iterdir()))
+    for part in good.iterdir():
+        shutil.copyfile(part, study.file.with_name(part.name))
+    part = study.file.with_name(chance.choice(sorted(good.iterdir())).name)
+    data = part.read_bytes()
+    part.write_bytes(
+        mutated_text(data.decode(), chance) if data.isascii() and b"\0" not in data else mutated_bytes(data, chance)
+    )
+    sources, document = study.afresh().library.sources, {"factors": {"steep": {"path": "steep.tif"}}}
+    items = list_items([f"fuzzed{Path(good.name).suffix}"], sources)
+    if items[0].fault:
+        raise items[0].fault
+    Guesser(document, items, sources).add(items)
+    review(Study(study.file, study.workspace, spec_of(document, study.file)))
+
+
+def write_formats(site):
+    def place(name):
+        (folder := site.folder.parent / "formats" / name).mkdir(parents=True)
+        return folder / f"fuzzed{Path(name).suffix}"
+
+    for name, driver in (("a.bil", "EHdr"), ("a.dat", "ENVI"), ("a.rst", "RST"), ("classic.nc", "netCDF")):
+        rasterio.shutil.copy(site.folder / "rain_lower.tif", place(name), driver=driver)
+    rain = site.random.uniform(0, 300, (14, 4, 4)).astype("float32")
+    axes = pd.date_range("2010", periods=14, freq="MS"), np.arange(38.9, 39.09, 0.05), np.arange(14.9, 15.09, 0.05)
+    write_netcdf(place("series.nc"), {"precip": rain}, *axes)
+    for name in ("a.tab", "a.mif"):
+        write_features(place(name), shapely.points(*centre(range(9), range(9))), year=range(2001, 2010))
+    points = '<wpt lon="15.001" lat="39.028"><name>A</name></wpt><wpt lon="15.002" lat="39.027"/>'
+    track = '<trk><trkseg><trkpt lon="15.001" lat="39.028"/><trkpt lon="15.003" lat="39.026"/></trkseg></trk>'
+    place("a.gpx").write_text(f'<?xml version="1.0"?><gpx version="1.1">{points}{track}</gpx>')
+
+
 def good_study(folder):
     site = Site(folder / "study", (20, 25)).every_kind(count=40)
     site.points(
         500_015 + 30 * site.random.integers(25, size=40), 4_319_985 - 30 * site.random.integers(20, size=40), year=2005
     )
     (site.folder / "study.toml").write_text(STUDY)
+    write_formats(site)
     # A visitor's, so that no mutated path leads out of the folder.
     return Study(site.folder, Workspace(folder / "home", quota=2**30))
 
@@ -185,9 +232,11 @@ def try_seed(study, seed):
     for earlier in study.file.parent.glob("fuzzed.*"):
         earlier.unlink()
     try:
-        if seed % 3 == 0:
+        if seed % 4 == 3:
+            read_format(study, chance)
+        elif seed % 4 == 0:
             read_study(study, mutated_study(chance))
-        elif seed % 3 == 1:
+        elif seed % 4 == 1:
             read_table(study, mutated_text(chance.choice(TABLES), chance))
         else:
             read_archive(study, mutated_archive(study, chance))

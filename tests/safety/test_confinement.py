@@ -9,6 +9,7 @@ import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+import h5py
 import numpy as np
 import pytest
 import rasterio
@@ -63,12 +64,57 @@ def bait(request, site, tmp_path, address):
     return lambda ending: f"{tmp_path if request.param == 'file' else f'/vsicurl/{address}'}/secret.{ending}"
 
 
-@pytest.mark.parametrize("name", ["link.tif", "link.asc", "link.img", "link.sdat", "link.hgt", "link.vrt"])
+@pytest.mark.parametrize(
+    "name", ["link.tif", "link.asc", "link.img", "link.sdat", "link.hgt", "link.vrt", "link.nc", "link.bil", "link.rst"]
+)
 def test_a_raster_link_under_any_name(site, bait, name):
     (site.folder / name).write_text(raster_link(bait("tif")))
+    for header in ("hdr", "rdc", "sgrd"):
+        (site.folder / f"link.{header}").write_text(raster_link(bait("tif")))
     site.document["factors"]["link"] = {"path": name}
-    with pytest.raises(InputError, match=r"not of the type that its extension says|not a kind of data|lacks its"):
+    with pytest.raises(InputError, match=r"not of the type that its extension says|not a kind of data"):
         site.run()
+
+
+@pytest.mark.parametrize("way", ["storage", "link", "virtual"])
+def test_a_netcdf_variable_that_lies_in_another_file(site, tmp_path, way):
+    with h5py.File(secret := tmp_path / "secret.h5", "w") as file:
+        file["values"] = np.ones((8, 8), "float32")
+    with h5py.File(site.ordinary().folder / "link.nc", "w") as file:
+        if way == "storage":
+            file.create_dataset("rain", (8, 8), "float32", external=[(str(secret), 0, 256)])
+        elif way == "link":
+            file["rain"] = h5py.ExternalLink(str(secret), "values")
+        else:
+            layout = h5py.VirtualLayout((8, 8), "float32")
+            layout[:] = h5py.VirtualSource(str(secret), "values", (8, 8))
+            file.create_virtual_dataset("rain", layout)
+    site.document["factors"]["link"] = {"path": "link.nc"}
+    with pytest.raises(InputError, match="links are not followed"):
+        site.run()
+
+
+def test_an_idrisi_crs_in_another_folder(site):
+    write_raster(site.ordinary().folder / "link.rst", site.field(), driver="RST")
+    header = site.folder / "link.rdc"
+    header.write_text(header.read_text().replace("utm-33n", "../secret"))
+    site.document["factors"]["link"] = {"path": "link.rst"}
+    with pytest.raises(InputError, match="links are not followed"):
+        site.run()
+
+
+@pytest.mark.parametrize("name", ["view.tab", "seamless.tab", "link.tab", "link.mif", "link.gpx", "entity.gpx"])
+def test_mapinfo_and_gpx_that_point_elsewhere(site, bait, name):
+    texts = {
+        "view.tab": f'!Table\n!Version 100\nOpen Table "{bait("tab")}" Hide\nCreate View view As\nSelect * From secret',
+        "seamless.tab": '!table\n!version 300\nbegin_metadata\n"\\IsSeamless" = "TRUE"\nend_metadata',
+        "entity.gpx": f'<!DOCTYPE gpx [<!ENTITY a SYSTEM "{bait("shp")}">]><gpx><wpt lat="1" lon="1">&a;</wpt></gpx>',
+    }
+    (site.folder / name).write_text(texts.get(name, vector_link(bait("shp"))))
+    for part in (".dat", ".map", ".id"):
+        (site.folder / name).with_suffix(part).touch()
+    with pytest.raises(InputError, match=r"links are not followed|not of the type that its extension says"):
+        site.open(inventory={"path": name}).run()
 
 
 @pytest.mark.parametrize("name", ["signal.tif.msk", "signal.tif.MSK", "signal.tif.ovr", "signal.tif.aux.xml", "tag"])

@@ -94,7 +94,7 @@ def real_example_card() -> None:
         st.subheader("Try real data", anchor=False)
         st.write(
             "Balakot, northern Pakistan: 3,820 mapped landslides with terrain, geology and land cover. A "
-            "9\u00a0MB download."
+            "15\u00a0MB download."
         )
         st.caption(plain(balakot.CREDIT))
         if job and job.is_active:
