@@ -25,6 +25,8 @@ def overview_picture(grid: Grid, hillshade: Layer | None, files: Sequence[Array]
     width, height = max(1, int(grid.width / step)), max(1, int(grid.height / step))
     picture = Image.new("RGBA", (width + 2 * _MARGIN, height + 2 * _MARGIN))
     ground = Image.fromarray(HILLSHADE_STYLE.paint(reduced(hillshade, step))) if hillshade else None
+    if ground:  # Pale, so that the dots and the lines stand out.
+        ground = ground.point([150 + level * 100 // 255 for level in range(256)] * 3 + list(range(256)))
     picture.paste(ground or Image.new("RGBA", (width, height), "#e4e6e9"), (_MARGIN, _MARGIN))
     pen, scale = ImageDraw.Draw(picture), np.array([grid.cell_width, -grid.cell_height]) * step
     for number, shapes in enumerate(files):

@@ -115,10 +115,7 @@ class Dependants:
     factors: list[str]
     scenarios: list[str]
     loses_landslides: bool
-
-    @property
-    def need_asking(self) -> bool:
-        return bool(self.scenarios) or len(self.factors) > 1
+    need_asking: bool
 
 
 def dependants(study: Study, edit: Edit) -> Dependants:
@@ -133,4 +130,5 @@ def dependants(study: Study, edit: Edit) -> Dependants:
         if set(lost) & set(named_factors(spec))
         or ((loses_landslides or (lost and not spec.factors)) and study.store.latest(name))
     ]
-    return Dependants(factor_titles(study.spec, lost), scenarios, loses_landslides)
+    titles, is_exchange = factor_titles(study.spec, lost), bool(after.factors.keys() - study.spec.factors.keys())
+    return Dependants(titles, scenarios, loses_landslides, bool(scenarios) or (len(titles) > 1 and not is_exchange))

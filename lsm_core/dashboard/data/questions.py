@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from lsm_core.dashboard.widgets.changes import make_edit
-from lsm_core.dashboard.widgets.text import plain, show_error
+from lsm_core.dashboard.widgets.text import about_files, plain, show_error
 from lsm_core.errors import AmbiguousFileError, InputError, OpenQuestionError
 from lsm_core.storage.cache import key_of
 from lsm_core.study import Study
@@ -28,7 +28,7 @@ _PROMPTS = {
 
 def _pick(text: str, outcomes: list[str]) -> int | None:
     with st.form(f"question {key_of(text, outcomes)}"):
-        st.warning(plain(text), icon=":material/help:")
+        st.warning(about_files(text), icon=":material/help:")
         labels = list(map(plain, outcomes))
         chosen = st.radio("Your answer", range(len(outcomes)), None, labels.__getitem__, label_visibility="collapsed")
         return chosen if _answered(chosen is not None) else None
@@ -68,7 +68,7 @@ def show_or_ask(study: Study, items: list[Item], error: InputError, factor: str 
 
 def _choose(error: AmbiguousFileError, factor: str | None) -> dict[str, Any]:
     with st.form(f"question {key_of(factor, error.cause)}"):
-        st.warning(plain(error.cause), icon=":material/help:")
+        st.warning(about_files(error.cause), icon=":material/help:")
         keys: dict[str, Any]
         if error.key == "layer":
             keys = {"layer": st.multiselect(_PROMPTS["layer"], error.choices)}

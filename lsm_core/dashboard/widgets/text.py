@@ -7,6 +7,7 @@ import streamlit as st
 
 from lsm_core.errors import InputError, as_input_error
 from lsm_core.notices import Notice
+from lsm_core.storage.staged_uploads import UPLOAD_FOLDERS
 from lsm_core.storage.workspace import Workspace
 
 # Links, arrows and emoji are found after the escapes are undone, so each is broken by a joiner of no width.
@@ -25,9 +26,13 @@ def spoken(text: str) -> str:
 
 
 def error_text(error: InputError | OSError) -> str:
-    """As Markdown. A library's own words may hold a path, of which only the file's name is kept."""
+    return about_files(as_input_error(error).page_text)
+
+
+def about_files(text: str) -> str:
+    """As Markdown. Of a path in the workspace, or of an upload, only the file's name is kept."""
     inside_home = re.escape(str(Workspace.default().folder)) + r"([/\\][^/\\\s]+)*[/\\]"
-    return plain(re.sub(inside_home, "", as_input_error(error).page_text))
+    return plain(re.sub(rf"{inside_home}|(?<![^ ])({'|'.join(UPLOAD_FOLDERS)})/", "", text))
 
 
 def show_error(error: InputError | OSError) -> None:
@@ -37,7 +42,7 @@ def show_error(error: InputError | OSError) -> None:
 def show_notices(notices: Iterable[Notice]) -> None:
     notices = list(notices)
     for severity, show in (("warning", st.warning), ("info", st.info)):
-        if lines := [plain(notice.page_text) for notice in notices if notice.severity == severity]:
+        if lines := [about_files(notice.page_text) for notice in notices if notice.severity == severity]:
             show(
                 lines[0] if len(lines) == 1 else "\n".join(f"- {line}" for line in lines), icon=f":material/{severity}:"
             )
