@@ -65,6 +65,7 @@ def geometry_column(columns: Iterable[str]) -> str | None:
     )
 
 
+@np.errstate(over="ignore")
 def find_shapes(table: pd.DataFrame) -> tuple[str, Array] | None:
     """The column that holds shapes as WKT, or as GeoJSON as Earth Engine writes it; and those shapes."""
     import shapely

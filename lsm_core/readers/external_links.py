@@ -8,6 +8,9 @@ import json
 import mmap
 import re
 import sqlite3
+import subprocess
+import sys
+from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -50,13 +53,14 @@ _LINKS = re.compile(
     rb"<OGRVRT|<OGRWFS|WFS_Capabilities|gdal_streamed_alg|pds\.nasa\.gov/pds4|\A(?:(?!<kml).)*opengis\.net/gml.*<kml",
     re.IGNORECASE | re.DOTALL,
 )
+_TRIAL_SECONDS = 20
 _TIFF = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
 
 def not_what_it_says(name: str) -> UnreadableFileError:
     return UnreadableFileError(
         f"{name}: this file is damaged or not of the type that its extension says. Export it again from your GIS as a "
-        "GeoPackage, or get a fresh copy."
+        "GeoPackage or a GeoTIFF, or get a fresh copy."
     )
 
 
@@ -118,29 +122,27 @@ def _check_tables(dataset: Path, name: str) -> None:
 def check_before_opening(dataset: Path, name: str) -> None:
     """For the rasters whose links are followed as they are opened."""
     driver = raster_driver(dataset)
-    if driver == "netCDF" and _head(dataset, 3) != b"CDF":
-        _check_hdf5(dataset, name)
+    if driver == "netCDF":
+        status = dataset.stat()
+        verdict = _netcdf_verdict(dataset, status.st_size, status.st_ctime_ns, status.st_mtime_ns)
+        if verdict != b"sound":
+            raise (
+                points_elsewhere(name, "part of it lies in another place")
+                if verdict == b"linked"
+                else not_what_it_says(name)
+            )
     for header in sidecars_of(dataset) if driver == "RST" else ():
         if header.suffix.lower() == ".rdc" and re.search(rb"(?i)ref\. *system[^\r\n]*[/\\]", header.read_bytes()):
             raise points_elsewhere(name, "its coordinate system is a file in another place")
 
 
-def _check_hdf5(dataset: Path, name: str) -> None:
-    """NetCDF 4 is HDF5, in which a variable can stand for the bytes of any other file."""
-    import h5py
-
-    def leads_away(path: str, link: object) -> bool | None:
-        if not isinstance(link, h5py.HardLink):
-            return True
-        return True if isinstance(file[path], h5py.Dataset) and (file[path].external or file[path].is_virtual) else None
-
+@lru_cache(maxsize=512)
+def _netcdf_verdict(dataset: Path, *version: int) -> bytes:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("netcdf_trial.py")), str(dataset)]
     try:
-        with h5py.File(dataset, "r", locking=False) as file:
-            is_linked = file.visititems_links(leads_away)
-    except (OSError, RuntimeError, KeyError, ValueError, TypeError, SystemError) as error:
-        raise not_what_it_says(name) from error
-    if is_linked:
-        raise points_elsewhere(name, "part of it lies in another place")
+        return subprocess.run(command, capture_output=True, check=False, timeout=_TRIAL_SECONDS).stdout.strip()
+    except subprocess.TimeoutExpired:
+        return b""
 
 
 def check_raster(opened: DatasetReader, dataset: Path, name: str) -> None:

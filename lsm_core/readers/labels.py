@@ -55,11 +55,7 @@ class Column:
 
     @property
     def negatives(self) -> list[str]:
-        """The values that say "no landslide": in words that we know, or by adding a word to "landslide"."""
-        known = [value for value in set(self.values) if value in _NO or names.suggests_stable_ground(value)]
-        shorter, longer = sorted(self.usual, key=len) if len(self.usual) == 2 else ("", "")
-        is_denied = shorter in longer and names.suggests_landslides(shorter) and len(longer) - len(shorter) < 7
-        return known or [longer] * (is_denied and longer != f"{shorter}s")
+        return [value for value in set(self.values) if value in _NO or names.suggests_stable_ground(value)]
 
     def split(self, landslide: str | None) -> tuple[Array, Array]:
         """Which rows are landslides, and which are not. A blank or a stray is neither."""
@@ -67,7 +63,9 @@ class Column:
             yes = self.values == comparable([landslide])[0]
             return yes, np.isin(self.values, [*self.usual, *self.negatives]) & ~yes
         no = np.isin(self.values, self.negatives)
-        clear = [value for value in set(self.values) if value in self.usual or _is_yes(value) or _is_number(value)]
+        others = [value for value in self.usual if value not in self.negatives]
+        is_coded = bool(others) and (others[0] in _YES or _is_number(others[0]))
+        clear = [value for value in set(self.values) if _is_yes(value) or _is_number(value)] + others * (not is_coded)
         return np.isin(self.values, clear) & ~no, no
 
 
@@ -139,7 +137,10 @@ def _find_label(features: Features) -> tuple[str | None, list[Column]]:
 def _is_like_label(column: Column, others: list[str], is_named: bool, is_described: Array) -> bool:
     """Two values that fill the column. Stable ground has no date or description, so two that have are no label."""
     usual = column.usual
-    if len(usual) != 2 or column.share(usual) < 0.9 or all(map(names.suggests_landslides, usual)):
+    if len(usual) != 2 or column.share(usual) < 0.9:
+        return False
+    # Two kinds of landslide, unless one adds a word to the other. That word may be "old", but it may be "no".
+    if all(map(names.suggests_landslides, usual)) and min(usual, key=len) not in max(usual, key=len):
         return False
     if any(map(_is_number, usual)) and not set(usual) <= {"-1", "0", "1", "2", "255"}:
         return False

@@ -17,7 +17,7 @@ from lsm_core.readers.formats import datasets_in, files_of, form_of, is_archive,
 from lsm_core.schema import KNOWN_FORMATS, Reading
 from lsm_core.storage.cache import Cache, key_of
 
-_WITH_LAYERS = (".gpkg", ".gdb", ".gpx", ".nc")
+WITH_LAYERS = (".gpkg", ".gdb", ".gpx", ".nc")
 
 
 def leads_outside(written: str) -> bool:
@@ -74,7 +74,7 @@ class Sources:
         name = listed[0] if len(listed) == 1 else f"{listed[0]} and {len(listed) - 1} more"
         keys = Reading.model_validate({key: getattr(reading, key) for key in Reading.model_fields} if reading else {})
         # A layer may follow its file, as in "site.gpkg/boundary".
-        if len(listed) == 1 and Path(listed[0]).parent.suffix.lower() in _WITH_LAYERS:
+        if len(listed) == 1 and Path(listed[0]).parent.suffix.lower() in WITH_LAYERS:
             keys, listed = (
                 keys.model_copy(update={"layer": [Path(listed[0]).name]}),
                 [Path(listed[0]).parent.as_posix()],
@@ -92,7 +92,7 @@ class Sources:
         """The file or folder on disk that a path needs, and the rest of the path: a member of a zip, or a layer."""
         parts = Path(written.replace("\\", "/")).parts
         holders = (
-            end for end, part in enumerate(parts, 1) if Path(part).suffix.lower() in (".zip", ".kmz", *_WITH_LAYERS)
+            end for end, part in enumerate(parts, 1) if Path(part).suffix.lower() in (".zip", ".kmz", *WITH_LAYERS)
         )
         end = next(holders, len(parts))
         stored = self._locate(str(Path(*parts[:end])), unpacking=False)

@@ -14,7 +14,7 @@ from lsm_core.readers import names
 from lsm_core.readers.dates import date_of_file, series_pattern
 from lsm_core.readers.formats import INDEX_SUFFIXES, datasets_in, entries_in, form_of, is_archive, sidecars_of
 from lsm_core.readers.rasters import band_names, variables_of
-from lsm_core.readers.sources import Source, Sources
+from lsm_core.readers.sources import WITH_LAYERS, Source, Sources
 from lsm_core.readers.vectors import read_layers
 from lsm_core.schema import Reading, StudySpec
 from lsm_core.storage.cache import key_of
@@ -176,7 +176,7 @@ def list_items(paths: Iterable[str], sources: Sources) -> list[Item]:
         for path in _inside_archive(written, sources):
             name = PurePosixPath(path).stem.replace("*", "").strip("_-. ")
             try:
-                parts = _parts(path, sources) or [({}, name)]
+                parts = _parts(sources.find(path), sources) or [({}, name)]
                 check_count(len(parts), path)
                 for keys, part in parts:
                     source = sources.find(path, Reading.model_validate(keys))
@@ -203,9 +203,15 @@ def _inside_archive(path: str, sources: Sources) -> list[str]:
     return [f"{path}/{member}" for member in inner] if len(inner) > 1 or "*" in "".join(inner) else [path]
 
 
-def _parts(path: str, sources: Sources) -> list[tuple[dict[str, Any], str]]:
+def _parts(source: Source, sources: Sources) -> list[tuple[dict[str, Any], str]]:
+    if not source.is_raster and source.datasets[0].suffix.lower() not in WITH_LAYERS:
+        return []
+    entry = sources.cache.entry(key_of("parts", source.digest), lambda _: {"parts": _find_parts(source)})
+    return [(keys, name) for keys, name in entry.facts["parts"]]
+
+
+def _find_parts(source: Source) -> list[tuple[dict[str, Any], str]]:
     """Bands, variables, and layers that are not all landslides, are items of their own."""
-    source = sources.find(path)
     stem = source.datasets[0].stem
     if source.is_raster:
         if len(variables := variables_of(source)) > 1:
@@ -213,11 +219,7 @@ def _parts(path: str, sources: Sources) -> list[tuple[dict[str, Any], str]]:
         bands = {} if holds_series(source) else band_names(source)
         listed = [({"band": band}, name or f"{stem} band {band}") for band, name in bands.items()]
         return listed if 1 < len(listed) <= _MOST_LISTED_BANDS else []
-    if source.datasets[0].suffix.lower() not in (".gpkg", ".gdb", ".gpx"):
-        return []
-    layers = sources.cache.entry(key_of("layers", source.digest), lambda _: {"names": list(read_layers(source))}).facts[
-        "names"
-    ]
+    layers = list(read_layers(source))
     landslides = [layer for layer in layers if names.suggests_landslides(layer)]
     if len(layers) < 2 or (not landslides and names.suggests_landslides(stem)):
         return []

@@ -69,6 +69,7 @@ class Person:
         self.chance, self.versions, self.scratch = random.Random(seed), versions, scratch
         self.uploaded, self.earlier, self.checked = set(), [], set()
         self.file = Workspace.default().new_study("Edited")
+        self.earlier.append((None, state_of(self.file.parent)))
         self.upload(self.study, ["dem.tif", "soil.tif", "landslides.csv", "rain_min.tif", "rain_max.tif"])
         for factors in (None, ["slope", "soil"]):
             name = add_scenario(self.study, ScenarioSpec(method="fr", factors=factors), "Scenario")

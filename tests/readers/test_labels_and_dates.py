@@ -26,7 +26,7 @@ def landslides(site, **fields):
     ("fields", "rows"),
     [
         ({"Kelas": ["Longsor", "Tidak Longsor"] * 30}, range(0, 60, 2)),
-        ({"durum": ["Heyelan yok", "heyelan"] * 30}, range(1, 60, 2)),
+        ({"clase": ["Sin deslizamiento", "Deslizamiento"] * 30}, range(1, 60, 2)),
         ({"类": ["滑坡", "非滑坡"] * 30}, range(0, 60, 2)),
         ({"landslide": ["?"] + [1] * 49 + [0] * 10}, range(1, 50)),
         ({"label": [1] * 40 + ["l"] + [0] * 19}, range(40)),
@@ -49,6 +49,7 @@ def test_a_clear_column_needs_no_question(site, fields, rows):
         (2, 1),
         ("Có", "Không"),
         ("Osuwisko", "Brak"),
+        ("Heyelan", "Heyelan yok"),
         ("Sạt lở", "Không sạt lở"),
         ("Landslide", "Flood"),
     ],

@@ -1,6 +1,7 @@
 """What fuzzing has found, and a few of its seeds."""
 
 import io
+import struct
 import zipfile
 
 import fuzzing
@@ -55,3 +56,9 @@ def test_a_study_that_names_its_own_folder_can_be_sent(site, study):
     archive = io.BytesIO(study_zip(site.open()))
     assert any(name.endswith("signal.tif") for name in zipfile.ZipFile(archive).namelist())
     assert Study(import_study(archive, "sent.zip", study.workspace), study.workspace).library.plan.grid.size == 8000
+
+
+def test_a_netcdf_that_crashes_its_library(study):
+    (study.file.parent / "crash.nc").write_bytes(b"CDF\x01" + struct.pack(">3I", 0, 10, 2**31 - 1) + bytes(range(200)))
+    (item,) = list_items(["crash.nc"], study.library.sources)
+    assert "damaged" in str(item.fault)
