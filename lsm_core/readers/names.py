@@ -10,7 +10,8 @@ _LANDSLIDE = (
     r"slide|landslip|\bslips?\b|inventor|\bls\b|\blsl|\bscar|debris|rockfall|deslizam|derrumb|glissement|\bfran[ae]\b|"
     r"rutsch|heyelan|longsor|滑坡"
 )
-_NOT_LANDSLIDE = rf"\b(non|no|not|sin|sem|nao|tidak|bukan|keine?)\s?(land|{_LANDSLIDE})|\bnonls|\bstable\b|\babsence|\bnegative|非滑坡"
+_DENIAL = r"non|no|not|sin|sem|nao|tidak|bukan|keine?"
+_NOT_LANDSLIDE = rf"\b({_DENIAL})\s?(land|{_LANDSLIDE})|\bnonls|\bstable\b|\babsence|\bnegative|非滑坡"
 _ELEVATION = (
     r"\b(dem|dtm|dsm|mnt|mde|mdt|dgm|aster|alos)(\d\w*)?\b|\belev|altit|\bheights?\b|srtm|aw3d|"
     r"\b[ns]\d\d ?[ew]\d{3}\b|高程"
