@@ -119,7 +119,7 @@ class Visitor:
                 "From Run to an FR+ANN map",
                 self.widget("checkbox", factors[self.number % 9].label, bool_value=False),
                 self.widget("text_input", "Scenario name", string_value=self.title),
-                self.widget("button", "Run", trigger_value=True),
+                self.widget("button", "Keep and open its map", trigger_value=True),
             )
             shown = next(box for box in self.all("selectbox") if box.label == "Scenario")
             assert shown.options[shown.default] == self.title

@@ -101,7 +101,7 @@ NAME_CLASSES = Remedy(
 ADD_INVENTORY = Remedy("Add an [inventory] with the path of their file.", "Add their file on the Data page.")
 NO_LABEL = Remedy(
     'If that column means something else, set label = "none".',
-    f"If that column means something else: {_in_details('Field that tells landslides from other rows')} to none.",
+    f"If that column means something else: {_in_details('Field that tells landslides from other rows')} to None.",
 )
 OTHER_ACCURACY = Remedy(
     'Set "accuracy" to another field, or to "none".',
@@ -147,7 +147,7 @@ SMALLER_AREA = Remedy(
 )
 SET_ZONES_AGAIN = Remedy(
     'Remove "choices" from the options, run again, and set them again.',
-    'Press "Clear my zones and run again" on the Map page, and then set them again.',
+    "Keep this scenario. Your zones are then listed on the Inside page, where you can set them again.",
 )
 RESTORE_FACTOR = Remedy("{hint}", "It was removed. Restore it on the Data page, or run without it.")
 IMPROVED_FORM = Remedy("Set as_published = false.", 'Turn off "As published" under Options, on the Model page.')

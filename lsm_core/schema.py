@@ -239,6 +239,14 @@ class FactorSpec(Reading):
         return self
 
 
+class EarlierChoice(Section):
+    """A zone that was set by hand for a group that no longer exists. It is kept for its reason, and changes no map."""
+
+    group: int
+    zone: Annotated[int, Field(ge=1, le=5)]
+    reason: str
+
+
 class ScenarioSpec(Section):
     title: str | None = None
     method: Annotated[str, AnyCase] = "fr-ann"
@@ -247,6 +255,7 @@ class ScenarioSpec(Section):
     options: dict[str, Any] = {}
     search: Annotated[Search, AnyCase] | None = None
     map_with: dict[str, str] = {}
+    earlier_choices: list[EarlierChoice] = []
     zones: Annotated[ZoneRule, AnyCase] | None = None
     zone_breaks: Annotated[list[Share], AfterValidator(_rising)] = Field(
         default=[0.4, 0.6, 0.8, 0.9], min_length=4, max_length=4, title="Zone breaks"

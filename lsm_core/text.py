@@ -1,4 +1,4 @@
-"""Numbers in sentences."""
+"""Numbers in sentences and in names."""
 
 
 def number_text(value: float, digits: int = 3) -> str:
@@ -17,3 +17,12 @@ def with_verb(count: int, phrase: str) -> str:
     verb, _, rest = phrase.partition(" ")
     singular = {"are": "is", "have": "has", "may": "may"}.get(verb, f"{verb}s")
     return f"{count:,} {singular if count == 1 else verb} {rest}"
+
+
+def numbered(texts: list[str], pattern: str = "{} ({})") -> list[str]:
+    """Each repeat gets a number, so that all differ."""
+    found: list[str] = []
+    for text in texts:
+        choices = (text, *(pattern.format(text, number) for number in range(2, 2 * len(texts) + 2)))
+        found.append(next(each for each in choices if each not in found and (each == text or each not in texts)))
+    return found

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from lsm_core.dashboard.compare import folds, learning, ranking, threshold, two_maps
+from lsm_core.dashboard.compare import folds, learning, many_maps, ranking, threshold, two_maps
 from lsm_core.dashboard.compare.choice import choose_scenarios
 from lsm_core.dashboard.widgets.results import finished
 from lsm_core.dashboard.widgets.session import page_study
@@ -9,6 +9,7 @@ from lsm_core.dashboard.widgets.tables import lazy_tabs
 VIEWS = {
     "ROC curves": ranking.ranking,
     "Spatial folds": folds.folds,
+    "Many maps": many_maps.many_maps,
     "Two maps": two_maps.two_maps,
     "Threshold": threshold.threshold,
     "Learning curves": learning.learning,

@@ -6,7 +6,7 @@ from lsm_core.dashboard.widgets.review import reviewed
 from lsm_core.dashboard.widgets.session import page_study
 from lsm_core.study_setup.intake import files_of
 
-study = page_study("Data")
+study = page_study("Data", has_maps=False)
 files.drop_box(study)
 with st.container(horizontal=True):
     files.path_box(study)

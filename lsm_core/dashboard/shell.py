@@ -7,6 +7,7 @@ from pathlib import Path
 
 import streamlit as st
 
+from lsm_core.dashboard.widgets.jobs import stop_trial
 from lsm_core.dashboard.widgets.session import open_file, workspace
 from lsm_core.dashboard.widgets.text import show_error
 from lsm_core.errors import InputError
@@ -28,6 +29,8 @@ _STYLE = """<style>
   [class*="st-key-file-row"] { padding-bottom: 0.75rem; border-bottom: 1px solid rgba(128, 128, 128, 0.3); }
   [class*="st-key-file-row"] [data-testid="stHorizontalBlock"] { gap: 0.3rem; }
 }
+[class*="st-key-members-"]:not(.st-key-members-0) { padding-left: 1.5rem; }
+[class*="st-key-members-"] { row-gap: 0; column-gap: 0.9rem; }
 .clicked-cell td { padding: 1px 0; vertical-align: top; }
 </style>"""
 
@@ -44,6 +47,8 @@ def show_pages(pages: Sequence[tuple[str, str, str]]) -> None:
         if is_serving():
             admit(workspace())
         open_file()
+        if page.url_path != "model":
+            stop_trial()
         page.run()
     except (InputError, OSError) as error:
         # A finished job may point at a part of the cache that has since been deleted.

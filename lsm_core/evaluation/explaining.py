@@ -22,9 +22,17 @@ _CURVE_POINTS = 25
 
 
 def permutation_importance(
-    predictors: dict[int, Predictor], samples: Samples, split: Split, progress: Progress
+    predictors: dict[int, Predictor],
+    samples: Samples,
+    split: Split,
+    progress: Progress,
+    groups: dict[str, list[str]] | None = None,
 ) -> dict[str, Array]:
-    """For each factor and fold: how far the held-out AUC falls when the factor takes values from other cells."""
+    """For each factor and fold: how far the held-out AUC falls when the factor takes values from other cells.
+
+    With `groups`, it is for each of those, whose factors take their values from the same cells.
+    """
+    groups = groups or {factor.name: [factor.name] for factor in samples.factors}
 
     def falls(fold: int) -> list[float]:
         random, landslides = np.random.default_rng(fold), samples.landslides.rows(split.folds[0] == fold)
@@ -35,17 +43,17 @@ def permutation_importance(
             at_landslides, at_background = np.split(predictors[fold].model.score(cells), [len(landslides)])
             return float(np.average(share_below(np.sort(at_background), at_landslides), weights=landslides.weights))
 
-        def shuffled(factor: Factor) -> Table:
-            return table.with_factor(
-                factor,
-                background.values[background.columns_of(factor)][:, random.integers(len(background), size=len(table))],
-            )
+        def shuffled(names: list[str]) -> Table:
+            rows, changed = random.integers(len(background), size=len(table)), table
+            for factor in (factor for factor in samples.factors if factor.name in names):
+                changed = changed.with_factor(factor, background.values[background.columns_of(factor)][:, rows])
+            return changed
 
         whole = auc(table)
-        return [whole - float(np.mean([auc(shuffled(factor)) for _ in range(_SHUFFLES)])) for factor in samples.factors]
+        return [whole - float(np.mean([auc(shuffled(names)) for _ in range(_SHUFFLES)])) for names in groups.values()]
 
     by_fold = np.array(list(map_in_order(falls, list(predictors), progress)))
-    return {factor.name: column for factor, column in zip(samples.factors, by_fold.T, strict=True)}
+    return dict(zip(groups, by_fold.T, strict=True))
 
 
 def response_curve(predictor: Predictor, background: Table, factor: Factor) -> pd.DataFrame:

@@ -46,7 +46,7 @@ def most_for_every_subset(method: type[Method[Any]]) -> int:
     return _MOST_SEPARABLE if method.separable else _MOST_FITTED
 
 
-class _Trials:
+class SubsetScores:
     def __init__(
         self, method: Callable[[Sequence[str]], Method[Any]], samples: Samples, spatial_folds: SpatialFolds
     ) -> None:
@@ -85,6 +85,18 @@ class _Trials:
             total += share_below(np.sort(fold_scores[len(slides) :]), fold_scores[: len(slides)]) @ weights
             weight += weights.sum()
         return total / weight, scores
+
+    def effects(self, subset: Sequence[str]) -> dict[str, float]:
+        """For each factor, how the AUC changes if it is dropped from the subset, or added to it."""
+        chosen = set(subset) & set(self.names)
+
+        def auc(names: set[str]) -> float:
+            ordered = tuple(name for name in self.names if name in names)
+            if ordered and ordered not in self.aucs:
+                self.aucs[ordered] = self._trial(ordered)[0]
+            return self.aucs.get(ordered, 0.5)
+
+        return {name: float(auc(chosen ^ {name}) - auc(chosen)) for name in self.names}
 
     def best_of(self, subsets: list[Subset], progress: Progress) -> Subset:
         new = [subset for subset in subsets if subset not in self.aucs]
@@ -133,7 +145,7 @@ def search_subsets(
     strategy: Search,
     progress: Progress,
 ) -> Searched:
-    trials = _Trials(method, samples, spatial_folds)
+    trials = SubsetScores(method, samples, spatial_folds)
     names = trials.names
 
     def grown(subset: Subset) -> list[Subset]:

@@ -41,7 +41,7 @@ _COLUMNS = {
     "ratio_high": ("To", 2),
     "variance_inflation": ("Variance inflation (VIF)", 1),
     "subset": ("Factors", 0),
-    "reach_m": ("Distance, m", 0),
+    "reach_m": ("Looked within, m", 0),
     "unmapped_ground_in_reach": ("Unmapped ground nearby", 0),
     "f1": ("F1", 3),
 }

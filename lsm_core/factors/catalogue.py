@@ -1,5 +1,8 @@
 """The factors that a study has: those that it defines, and those that `terrain_from` adds."""
 
+from typing import NamedTuple
+
+from lsm_core.readers import names
 from lsm_core.schema import FactorSpec, StudySpec
 
 # `terrain_from` promises this very set, so it never changes. Radii are in cells.
@@ -44,6 +47,34 @@ UNITS = {
     "catchment_area": "km²",
     "density": "per km²",
 }
+
+
+FAMILY_TITLES = {
+    "steepness": "Steepness", "position": "Position on the slope", "direction": "Direction", "water": "Water",
+    "rainfall": "Rainfall",
+}  # fmt: skip
+_FAMILIES = {
+    **dict.fromkeys(("slope", "steepest_slope", "relief", "roughness"), "steepness"),
+    **dict.fromkeys(("tpi", "relative_height", "height_above_drainage"), "position"),
+    **dict.fromkeys(("curvature", "plan_curvature", "profile_curvature"), "position"),
+    **dict.fromkeys(("aspect", "northness", "eastness"), "direction"),
+    **dict.fromkeys(("twi", "spi", "catchment_area", "streams", "stream_distance"), "water"),
+    **dict.fromkeys(("gauges", "monthly"), "rainfall"),
+}
+
+
+class Family(NamedTuple):
+    """Factors that measure much the same thing. One that is like no other is a family by itself."""
+
+    title: str
+    factors: list[str]
+
+
+def family_of(name: str, spec: FactorSpec) -> str | None:
+    if spec.derive or spec.field:
+        return _FAMILIES.get(spec.derive or "")
+    named = {"steepness": names.suggests_slope, "direction": names.suggests_aspect, "rainfall": names.suggests_rainfall}
+    return next((family for family, suggests in named.items() if suggests(name)), None)
 
 
 def factor_specs(study: StudySpec) -> dict[str, FactorSpec]:

@@ -29,6 +29,7 @@ from lsm_core.readers.survey import survey_raster
 from lsm_core.runtime.progress import SILENT, Progress
 from lsm_core.schema import MONTHLY_DERIVATIONS, FactorSpec, Kind, StudySpec
 from lsm_core.storage.cache import key_of
+from lsm_core.text import numbered
 
 if TYPE_CHECKING:
     from lsm_core.readers.features import Features
@@ -71,7 +72,14 @@ class FactorLibrary:
         return self._sources[name]
 
     def title(self, name: str) -> str:
-        return factor_title(name, self.specs[name], self.plan.grid.cell_size)
+        return self._titles[name]
+
+    @cached_property
+    def _titles(self) -> dict[str, str]:
+        """Repeats are numbered, since a list of choices cannot tell equal ones apart. A typed title gives way."""
+        names = sorted(self.specs, key=lambda name: self.specs[name].title is not None)
+        titles = [factor_title(name, self.specs[name], self.plan.grid.cell_size) for name in names]
+        return dict(zip(names, numbered(titles), strict=True))
 
     def kind(self, name: str) -> Kind:
         if name not in self._kinds:

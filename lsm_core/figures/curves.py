@@ -12,7 +12,8 @@ from lsm_core.evaluation.roc import Roc
 from lsm_core.figures.styles import DISTINCT, GREY
 
 _MOST_POINTS = 3000
-_DASHES = ("solid", "dash", "dashdot")
+_MOST_IN_CORNER = 7
+_DASHES = ("solid", "dash", "dashdot", "longdash", "longdashdot")
 
 
 def plain_layout(figure: go.Figure, x_title: str, y_title: str, height: int = 360) -> go.Figure:
@@ -32,7 +33,9 @@ def line_of(number: int) -> dict[str, object]:
     return {"color": DISTINCT[number % 6], "dash": _DASHES[number // 6 % len(_DASHES)], "width": 2.5}
 
 
-def roc_figure(curves: Mapping[str, Roc], slope: Roc | None = None, height: int = 520) -> go.Figure:
+def roc_figure(
+    curves: Mapping[str, Roc], slope: Roc | None = None, height: int = 520, points: int = _MOST_POINTS
+) -> go.Figure:
     """The background is random, so the horizontal axis is also the share of the area, as in a prediction-rate curve."""
     figure = go.Figure(
         go.Scatter(
@@ -45,8 +48,8 @@ def roc_figure(curves: Mapping[str, Roc], slope: Roc | None = None, height: int 
     ):
         x, y = roc.corners()
         # Thinning a curve of more points than pixels changes its area by less than the last printed digit.
-        kept = np.unique(np.linspace(0, len(x) - 1, min(len(x), _MOST_POINTS)).astype(int))
-        hover = "The top %{x:.0%} of the area holds %{y:.0%} of the landslides<extra></extra>"
+        kept = np.unique(np.linspace(0, len(x) - 1, min(len(x), points)).astype(int))
+        hover = "The top %{x:.0%} of the area holds %{y:.0%} of the landslides<extra>%{fullData.name}</extra>"
         figure.add_scatter(
             x=x[kept],
             y=y[kept],
@@ -62,5 +65,8 @@ def roc_figure(curves: Mapping[str, Roc], slope: Roc | None = None, height: int 
         height,
     )
     figure.update_layout(legend={"orientation": "v", "x": 0.99, "xanchor": "right", "y": 0.02, "title": "AUC"})
+    if len(curves) > _MOST_IN_CORNER:  # More would cover the curves.
+        below = {"orientation": "h", "x": 0, "xanchor": "left", "y": 0, "yref": "container", "yanchor": "bottom"}
+        figure.update_layout(legend=below, height=height + 11 * len(curves))
     figure.update_xaxes(range=[0, 1.005], tickformat=".0%", showgrid=True, dtick=0.2)
     return figure.update_yaxes(range=[0, 1.005], tickformat=".0%", dtick=0.2)

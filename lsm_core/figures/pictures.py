@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import rasterio
 from PIL import Image, ImageDraw
 
 from lsm_core.factors.grid import Grid
 from lsm_core.factors.layers import Layer
-from lsm_core.figures.styles import MAP_STYLES, Style
+from lsm_core.figures.styles import MAP_STYLES, Ramp, Style
 from lsm_core.mapping.geotiff import read_window
 from lsm_core.runtime.arrays import Array
 from lsm_core.storage.results import UNSEARCHED
@@ -40,6 +41,14 @@ def shaded(pixels: Array, hillshade: Array | None) -> Array:
         return pixels
     light = np.clip(0.7 + 0.42 * np.nan_to_num(hillshade, nan=0.75), 0, 1)[..., None]
     return np.asarray(np.concatenate([pixels[..., :3] * light, pixels[..., 3:]], axis=-1), np.uint8)
+
+
+def small_map(file: Path, style: Style, side: int = 240) -> bytes:
+    """A whole GeoTIFF of ours, with its longer side of so many pixels."""
+    with rasterio.open(file, driver="GTiff") as dataset:
+        shape = [max(1, round(side * length / max(dataset.shape))) for length in dataset.shape]
+        values = dataset.read(1, out_shape=tuple(shape), masked=True).astype(np.float32).filled(np.nan)
+    return png(style.paint(values))
 
 
 def draw_dots(picture: Image.Image, columns: Array, rows: Array, radius: int) -> None:
@@ -85,3 +94,10 @@ class MapSheet:
     def _thinning(self, most: int) -> tuple[float, tuple[int, ...]]:
         step = max(1, max(self.grid.width, self.grid.height) / most)
         return step, tuple(max(1, math.floor(length / step)) for length in (self.grid.height, self.grid.width))
+
+
+def relief_picture(file: Path) -> bytes:
+    """Of an elevation model that comes with the package."""
+    with rasterio.open(file, driver="GTiff") as dataset:
+        low, high = np.percentile(dataset.read(1, masked=True, out_shape=(60, 60)).compressed(), [1, 99])
+    return small_map(file, Ramp(("#2e6b4f", "#b9c98a", "#a9805a", "#f4efe6"), (low, high)))

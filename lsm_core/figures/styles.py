@@ -153,3 +153,7 @@ def factor_style(factor: Factor, layer: Layer) -> Style:
     if low == high:
         stops = (layer.percentile(0), low, layer.percentile(100) + 1e-9)
     return Ramp("viridis", stops, tuple(with_unit(number_text(stop), factor.unit) for stop in stops))
+
+
+def agreement_style(count: int) -> Ramp:
+    return Ramp("blues", (0, count), ("None", f"All {count}"))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from weakref import WeakMethod
 
 import numpy as np
 import shapely
@@ -68,12 +69,14 @@ class RasterTiles:
     grid: Grid
     style: Style
 
+    @property
+    def exists(self) -> bool:
+        return self.file.exists()
+
     def tile(self, zoom: int, x: int, y: int) -> bytes:
-        rows, columns = self._positions(zoom, x, y)
-        inside = (rows >= 0) & (rows < self.grid.height) & (columns >= 0) & (columns < self.grid.width)
+        inside, cells = _cells_under(self.grid, zoom, x, y)
         if not inside.any():
             return _BLANK
-        cells = [axis[inside].astype(int) for axis in (rows, columns)]
         spans = [(int(axis.min()), int(axis.max()) + 1) for axis in cells]
         # From afar, about two cells are read for each pixel, from the file's overviews if it has any.
         shape = [min(stop - start, 2 * TILE) for start, stop in spans]
@@ -86,14 +89,39 @@ class RasterTiles:
         values[inside] = read[row, column]
         return png(self.style.paint(values))
 
-    def _positions(self, zoom: int, x: int, y: int) -> tuple[Array, Array]:
-        """The row and column of each pixel: exact on a mesh, and linear between. Far from the grid they may be NaN."""
-        left, top, span = tile_corner(zoom, x, y)
-        steps = np.linspace(0, span, _MESH)
-        east, north = transform(*np.meshgrid(left + steps, top - steps), WEB_MERCATOR, display_crs(self.grid))
-        with np.errstate(invalid="ignore"):
-            column, row = ~self.grid.transform @ (east, north)
-            return _between_nodes(_between_nodes(row).T).T, _between_nodes(_between_nodes(column).T).T
+
+@dataclass(frozen=True)
+class ScoredTiles:
+    """Scores only the cells that are on screen. `values` is weak, so a model lives only while it is shown."""
+
+    key: str
+    grid: Grid
+    style: Style
+    values: WeakMethod[Callable[..., Array]] = field(repr=False)
+    zones: bool = False
+
+    @property
+    def exists(self) -> bool:
+        return self.values() is not None
+
+    def tile(self, zoom: int, x: int, y: int) -> bytes:
+        inside, (rows, columns) = _cells_under(self.grid, zoom, x, y)
+        if not (inside.any() and (score := self.values())):
+            return _BLANK
+        values = np.full(inside.shape, np.nan, np.float32)
+        values[inside] = score(rows * self.grid.width + columns, self.zones)
+        return png(self.style.paint(values))
+
+
+def _cells_under(grid: Grid, zoom: int, x: int, y: int) -> tuple[Array, list[Array]]:
+    """Which pixels lie on the grid, and their rows and columns: exact on a mesh, and linear between."""
+    left, top, span = tile_corner(zoom, x, y)
+    steps = np.linspace(0, span, _MESH)
+    east, north = transform(*np.meshgrid(left + steps, top - steps), WEB_MERCATOR, display_crs(grid))
+    with np.errstate(invalid="ignore"):
+        columns, rows = (_between_nodes(_between_nodes(axis).T).T for axis in ~grid.transform @ (east, north))
+    inside = (rows >= 0) & (rows < grid.height) & (columns >= 0) & (columns < grid.width)
+    return inside, [axis[inside].astype(int) for axis in (rows, columns)]
 
 
 def _between_nodes(mesh: Array) -> Array:
@@ -111,6 +139,10 @@ class OutlineTiles:
     crs: str
     colour: str = "#10151c"
 
+    @property
+    def exists(self) -> bool:
+        return self.file.exists()
+
     def tile(self, zoom: int, x: int, y: int) -> bytes:
         # Drawn at twice the size and reduced, for smooth edges.
         size, (left, top, span) = 2 * TILE, tile_corner(zoom, x, y)
@@ -123,7 +155,7 @@ class OutlineTiles:
         image = Image.new("RGBA", (size, size))
         pen = ImageDraw.Draw(image)
         bounds = (shapely.bounds(near) - [left, top, left, top]) / [pixel, -pixel, pixel, -pixel]
-        small = np.abs(bounds[:, 2:] - bounds[:, :2]).max(axis=1) < 10
+        small = (np.abs(bounds[:, 2:] - bounds[:, :2]).max(axis=1) < 10) & (shapely.get_dimensions(near) != 1)
         radius = 6 if len(shapes) < 1000 else 4 if zoom > 12 else 3
         for column, row in (np.unique(((bounds[small, :2] + bounds[small, 2:]) / 4).round(), axis=0) * 2).tolist():
             pen.circle((column, row), radius, self.colour, "white", 1 + (radius > 4))
@@ -143,4 +175,4 @@ def web_shapes(file: Path, crs: str) -> shapely.STRtree:
     )
 
 
-Tiles = RasterTiles | OutlineTiles
+Tiles = RasterTiles | ScoredTiles | OutlineTiles

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import folium
@@ -27,6 +28,9 @@ _MOST_ZOOM = 21
 _STYLE = """<style>
 .leaflet-container { background: #8881 !important; border-radius: 8px; cursor: crosshair !important; font-size: 12px; }
 .leaflet-tile { mix-blend-mode: normal !important; }
+.place-label::before { display: none; }
+.leaflet-tooltip.place-label { background: none; border: 0; box-shadow: none; padding: 0; font-weight: 600;
+         text-shadow: 0 0 2px #fff, 0 0 2px #fff, 0 0 3px #fff, 0 0 3px #fff; }
 .swipe { position: absolute; z-index: 800; top: 50%; left: -14px; width: calc(100% + 28px); height: 0; margin: 0;
          appearance: none; display: none; }
 .swipe::-webkit-slider-thumb { appearance: none; width: 28px; height: 28px; border-radius: 50%; background: #fff;
@@ -39,11 +43,15 @@ _STYLE = """<style>
 
 @dataclass(frozen=True)
 class Overlay:
-    """`url` is a tile address with {z}, {x} and {y}. With a `side`, left or right, it is under the swipe."""
+    """`url` is a tile address with {z}, {x} and {y}. With a `side`, left or right, it is under the swipe.
+
+    Each of the `labels` is a latitude, a longitude and a text.
+    """
 
     url: str
     opacity: float = 1.0
     side: str = ""
+    labels: Sequence[tuple[float, float, str]] = ()
 
 
 def corners_of(grid: Grid) -> list[list[float]]:
@@ -51,16 +59,16 @@ def corners_of(grid: Grid) -> list[list[float]]:
     return [[south, west], [north, east]]
 
 
-def base_map(grid: Grid, assets: str, on_click: str = "") -> folium.Map:
+def base_map(grid: Grid, assets: str, on_click: str = "", linked: bool = False) -> folium.Map:
     """An empty map fitted to the grid. Leaflet comes from `assets`, so the map needs no network.
 
-    `on_click` is JavaScript, which finds the place in `event.latlng`.
+    `on_click` is JavaScript, which finds the place in `event.latlng`. The `linked` maps of a page move together.
     """
     web_map = folium.Map(tiles=None, control_scale=False, zoom_snap=0.25, max_zoom=_MOST_ZOOM)
     web_map.default_js = [("leaflet", f"{assets}/leaflet/leaflet.js")]
     web_map.default_css = [("leaflet", f"{assets}/leaflet/leaflet.css")]
     web_map.get_root().header.add_child(folium.Element(_STYLE))
-    web_map.add_child(_Fitted(corners_of(grid), on_click))
+    web_map.add_child(_Fitted(corners_of(grid), on_click, linked))
     return web_map
 
 
@@ -95,13 +103,27 @@ class _Fitted(folium.MacroElement):  # type: ignore[misc]
             handle.addEventListener("input", swipe);
             map.on("move resize layeradd", swipe);
             map.on("click", function (event) { {{ this.on_click }} });
+            {% if this.linked %}
+            var following = false;
+            map.on("move", function () {
+                var view = {from: map, centre: [map.getCenter().lat, map.getCenter().lng], zoom: map.getZoom()};
+                if (fitted && !following) parent.dispatchEvent(new parent.CustomEvent("view", {detail: view}));
+            });
+            function follow({detail: view}) {
+                following = view.from !== map;
+                if (following && fitted) map.setView([...view.centre], view.zoom, {animate: false});
+                following = false;
+            }
+            parent.addEventListener("view", follow);
+            addEventListener("pagehide", () => parent.removeEventListener("view", follow));
+            {% endif %}
         })({{ this._parent.get_name() }});
         {% endmacro %}
     """)
 
-    def __init__(self, corners: list[list[float]], on_click: str) -> None:
+    def __init__(self, corners: list[list[float]], on_click: str, linked: bool) -> None:
         super().__init__()
-        self.corners, self.on_click = corners, on_click
+        self.corners, self.on_click, self.linked = corners, on_click, linked
 
 
 def base_tiles(name: str, show: bool = True) -> folium.TileLayer:
@@ -128,6 +150,11 @@ def layer_group(
             class_name=overlay.side and f"swiped {overlay.side}",
         ).add_to(group)
         layer.options["attribution"] = ""  # Folium insists on one, and Leaflet would list the blank.
+        for latitude, longitude, text in overlay.labels:
+            # Every letter as a character reference, so that it is text to both JavaScript and HTML.
+            letters = "".join(f"&#{ord(letter)};" for letter in text[:60])
+            label = folium.Tooltip(letters, sticky=False, permanent=True, direction="right", class_name="place-label")
+            folium.CircleMarker((latitude, longitude), 1, tooltip=label, stroke=False, interactive=False).add_to(group)
     if marker:
         folium.CircleMarker(marker, radius=7, color="#0072b2", weight=3, interactive=False).add_to(group)
     return group

@@ -6,11 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import shapely
 
 from lsm_core.errors import AmbiguousFileError
 from lsm_core.factors.library import FactorLibrary
 from lsm_core.readers import names
-from lsm_core.readers.dates import date_field
+from lsm_core.readers.dates import date_field, parse_years
 from lsm_core.readers.features import Features
 from lsm_core.readers.inventory import read_places
 from lsm_core.readers.labels import split_labels
@@ -19,12 +20,15 @@ from lsm_core.runtime.arrays import Array
 from lsm_core.sampling.positions import Reports, distinct_reports, well_placed
 from lsm_core.schema import NO_FIELD, InventoryFile, InventorySpec
 
+_SAME_METRES = 2
+
 
 def read_reports(library: FactorLibrary, spec: InventorySpec) -> tuple[Reports, Array]:
     """The landslides, with their dates as the one field "date"; and the shapes of stable ground."""
     target, parts = library.plan.target(), spec.parts
     files: dict[str, Features] = {}
-    landslides, steps, stable = [], [], []
+    landslides: list[Features] = []
+    steps, stable = [], []
     path = ""
     try:
         for path, keys in parts.items():
@@ -35,8 +39,10 @@ def read_reports(library: FactorLibrary, spec: InventorySpec) -> tuple[Reports, 
             date = keys.date or date_field(features.fields) or NO_FIELD
             features, rounding = well_placed(features.settled(), as_read.crs, keys.accuracy, library.plan.grid)
             dates = [""] * len(features) if date.lower() == NO_FIELD else features.column(date, "date").tolist()
-            landslides.append(replace(features, fields=pd.DataFrame({"date": list(map(str, dates))})))
-            steps.append(rounding)
+            features = replace(features, fields=pd.DataFrame({"date": list(map(str, dates))}))
+            is_new = ~_repeats(features, landslides)
+            landslides.append(features.keep(is_new, "are in another of the files too"))
+            steps.append(rounding[is_new])
             stable.append(places.geometry[is_stable])
     except AmbiguousFileError as question:
         question.path = path
@@ -60,3 +66,15 @@ def _own_keys(keys: InventoryFile, file: Features, files: list[Features]) -> Inv
         if (field := getattr(keys, key)) and not has(file, field) and any(has(other, field) for other in files)
     ]
     return keys.model_copy(update=dict.fromkeys(elsewhere))
+
+
+def _repeats(features: Features, earlier: list[Features]) -> Array:
+    """Which lie on a landslide of an earlier file, and are not of another year. Converting a file moves it a little."""
+    repeats = np.zeros(len(features), bool)
+    for other in earlier:
+        own, theirs = shapely.STRtree(shapely.centroid(other.geometry)).query(
+            shapely.centroid(features.geometry), "dwithin", _SAME_METRES
+        )
+        apart = parse_years(features.fields["date"].tolist())[own] - parse_years(other.fields["date"].tolist())[theirs]
+        repeats[own[~(np.abs(apart) > 0)]] = True
+    return repeats

@@ -119,6 +119,12 @@ class JobQueue:
             job.watched = time.monotonic()
         return job
 
+    def drop(self, owner: object, key: str) -> None:
+        """Stop a job, and forget its value or its fault."""
+        with self._changed:
+            if job := self._jobs.pop((owner, key), None):
+                job.stop.set()
+
     def active(self, owner: object) -> list[Job]:
         """The one that is running comes first."""
         jobs = [job for job in list(self._jobs.values()) if job.owner == owner and job.is_active]

@@ -32,7 +32,8 @@ def tile_url(workspace: Workspace, tiles: Tiles) -> str:
     token, key = token_of(workspace), key_of(repr(tiles))
     with _lock:
         layers = _published[token]
-        layers[key] = layers.pop(key, tiles)
+        layers.pop(key, None)
+        layers[key] = tiles
         while len(layers) > _MOST_LAYERS_EACH:
             layers.popitem(last=False)
     return f"{ROOT}/tiles/{token}/{key}/{{z}}/{{x}}/{{y}}.png"
@@ -45,7 +46,7 @@ def routes() -> list[BaseRoute]:
     async def tile(request: Request) -> Response:
         token, layer, zoom, x, y = (request.path_params[part] for part in ("token", "layer", "z", "x", "y"))
         tiles = _published[token].get(layer) if token in _published and token == asker_token(request) else None
-        if tiles is None or zoom > _MOST_ZOOM or max(x, y) >= 2**zoom or not tiles.file.exists():
+        if tiles is None or zoom > _MOST_ZOOM or max(x, y) >= 2**zoom or not tiles.exists:
             return Response(status_code=404)
         picture = await anyio.to_thread.run_sync(tiles.tile, zoom, x, y, limiter=turns)
         return Response(picture, media_type="image/png", headers={"Cache-Control": "private, max-age=86400, immutable"})

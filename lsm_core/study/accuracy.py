@@ -11,10 +11,17 @@ from lsm_core.evaluation.held_out import STORED_PARTS, HeldOut
 from lsm_core.factors.library import SLOPING_DEGREES, FactorLibrary
 from lsm_core.mapping.predictor import zone_totals
 from lsm_core.notices import Notice
+from lsm_core.runtime.arrays import Array
 from lsm_core.storage.results import HELD_OUT, SLOPE_SCORES
 from lsm_core.study.records import Summary
 
 _FEW_LANDSLIDES, _SOME_SKILL = 40, 0.6
+
+
+def slope_scores(library: FactorLibrary, held_out: HeldOut) -> list[Array]:
+    """For each part of the samples, if the study has a slope. A cell with none counts as the lowest."""
+    slope = library.build(task) if (task := library.slope()) else None
+    return [np.nan_to_num(slope.take(part.ids), nan=-np.inf) for part in held_out.parts] if slope else []
 
 
 def store_validation(library: FactorLibrary, held_out: HeldOut, folder: Path) -> dict[str, Any]:
@@ -29,10 +36,7 @@ def store_validation(library: FactorLibrary, held_out: HeldOut, folder: Path) ->
         "held_out_zone_shares": (caught / caught.sum()).tolist(),
         "held_out_zone_areas": (areas / areas.sum()).tolist(),
     }
-    if task := library.slope():
-        slope = library.build(task)
-        # A cell with no slope counts as the lowest.
-        slopes = [np.nan_to_num(slope.take(part.ids), nan=-np.inf) for part in held_out.parts]
+    if slopes := slope_scores(library, held_out):
         np.savez(folder / SLOPE_SCORES, allow_pickle=False, **dict(zip(STORED_PARTS, slopes, strict=True)))
         entries["slope_auc"] = held_out.rescored(slopes).roc.auc
     if degrees := library.slope_in_degrees():

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import asdict
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ from lsm_core.schema import ZONE_NAMES
 from lsm_core.storage.cache import key_of
 from lsm_core.storage.results import SUSCEPTIBILITY, ZONES
 from lsm_core.study.result import Result
-from lsm_core.study.scenario import numbered
+from lsm_core.text import numbered
 
 # The baseline's name. It holds a space, so no scenario has it.
 SLOPE = "slope alone"
@@ -59,6 +60,8 @@ class Comparison:
         names = numbered([result.name for result in given], "{}-{}")
         self.results = dict(zip(names, given, strict=True))
         titles = numbered(["Slope alone", *(result.title for result in given)])
+        self.untested = [name for name, result in self.results.items() if result.summary.map_with]
+        self.tested = [name for name in names if name not in self.untested]
         self.titles = dict(zip(names, titles[1:], strict=True)) | ({SLOPE: titles[0]} if given[0].slope_alone else {})
 
     @cached_property
@@ -100,25 +103,27 @@ class Comparison:
         -------
         pandas.DataFrame
             `auc` has the 95% interval `auc_low` to `auc_high`. `difference` is the AUC minus the reference's, give or
-            take `margin`. `verdict` is "better", "worse", "cannot be told apart" or "reference".
+            take `margin`. `verdict` is "better", "worse", "cannot be told apart" or "reference". A map
+            that was drawn with other layers (`map_with`) is "untested", and has no figures.
         """
-        base, rows = next(iter(self.titles)) if reference is None else self._name(reference), []
+        tested = [name for name in self.titles if name not in self.untested] or list(self.titles)
+        base, rows = tested[0] if reference is None else self._name(reference), []
+        if base not in tested:
+            raise InputError(f'No landslide has tested "{self.titles[base]}", so it is no reference. Choose another.')
         for name, scores in self.scores.items():
-            result, difference = self.results.get(name), paired_difference(scores, self.scores[base])
-            low, high = scores.interval()
-            rows.append({
+            result = self.results.get(name)
+            row = {
                 "scenario": name,
                 "title": self.titles[name],
-                "method": _method_title(result) if result else "",
-                "factors": "; ".join(result.factor_titles.values()) if result else "Slope",
-                "auc": scores.roc.auc,
-                "auc_low": low,
-                "auc_high": high,
-                "auc_sloping": result.summary.auc_sloping if result else None,
-                "difference": difference.value,
-                "margin": difference.margin,
-                "verdict": "reference" if name == base else difference.verdict,
-            })  # fmt: skip
+                "method": result.method_title if result else "",
+                "factors": "; ".join(result.mapped_titles.values()) if result else "Slope",
+            }
+            figures = _figures(scores, self.scores[base], result.summary.auc_sloping if result else None)
+            figures |= {"verdict": "reference"} if name == base else {}
+            # The scores are those of the model before its layers were swapped, and say nothing of this map.
+            if name in self.untested:
+                figures = dict.fromkeys(figures, np.nan) | {"verdict": "untested"}
+            rows.append(row | figures)
         differs = any(result.summary.differs_on_slopes for result in self.results.values())
         return pd.DataFrame(rows).drop(columns=[] if differs else ["auc_sloping"])
 
@@ -128,12 +133,12 @@ class Comparison:
 
     def curves(self) -> tuple[dict[str, Roc], Roc | None]:
         """The results' ROC curves by title, and that of slope alone."""
-        curves = {self.titles[name]: self.scores[name].roc for name in self.results}
+        curves = {self.titles[name]: self.scores[name].roc for name in self.tested}
         return curves, self.scores[SLOPE].roc if SLOPE in self.scores else None
 
     def fold_figure(self) -> go.Figure:
         """Each result's AUC in each spatial fold, as a plotly figure."""
-        return fold_figure({self.titles[name]: self.scores[name].fold_aucs() for name in self.results})
+        return fold_figure({self.titles[name]: self.scores[name].fold_aucs() for name in self.tested})
 
     @property
     def has_stable_points(self) -> bool:
@@ -157,7 +162,7 @@ class Comparison:
         if not 0 <= threshold <= 1:
             raise InputError("The threshold must be from 0 to 1. For example, 70% is 0.7.")
         rows = []
-        for name in self.results:
+        for name in self.tested:
             scores = self.scores[name]
             others, weights = self._others(scores, stable)
             flagged = scores.landslide_shares >= threshold, others >= threshold
@@ -195,6 +200,30 @@ class Comparison:
         key = key_of("difference", one.folder, other.folder)
         return cached_layer(one.study.library.cache, key, one.grid, lambda: Recipe(block), SILENT)
 
+    def agreement_map(self, zone: int = 5) -> Layer:
+        """How many of the results put each cell in this `zone` or a higher one, where all of them are mapped.
+
+        Examples
+        --------
+        >>> int(lsm_core.Comparison([result, result]).agreement_map().array().max())
+        2
+        """
+        first, *_ = results = list(self.results.values())
+
+        def block(window: Window) -> Array:
+            zones = (read_window(result.folder / ZONES, window) for result in results)
+            return np.asarray(sum(np.where(np.isnan(each), np.nan, each >= zone) for each in zones))
+
+        key = key_of("agreement", zone, [result.folder for result in results])
+        return cached_layer(first.study.library.cache, key, first.grid, lambda: Recipe(block), SILENT)
+
+    def agreement_shares(self, zone: int = 5) -> list[float]:
+        """The share of that map where none of the results agrees, where one does, and so on up to all."""
+        layer, cells = self.agreement_map(zone), np.zeros(len(self.results) + 1)
+        for values in map(layer.read, layer.grid.blocks()):
+            cells += np.bincount(values[np.isfinite(values)].astype(int), minlength=len(cells))
+        return [float(share) for share in cells / max(cells.sum(), 1)]
+
     def zone_changes(self, first: Result | str, second: Result | str) -> pd.DataFrame:
         """km² in each zone of the first result (rows) and of the second (columns), where both are mapped.
 
@@ -212,5 +241,19 @@ class Comparison:
         return pd.DataFrame(cells.reshape(codes, codes)[1:, 1:] * pair[0].grid.cell_km2, rows, columns)
 
 
-def _method_title(result: Result) -> str:
-    return result.method_title + ", before the swap of layers" * bool(result.summary.map_with)
+def _figures(scores: HeldOut, reference: HeldOut, auc_sloping: float | None = None) -> dict[str, Any]:
+    difference, (low, high) = paired_difference(scores, reference), scores.interval()
+    own = {"auc": scores.roc.auc, "auc_low": low, "auc_high": high, "auc_sloping": auc_sloping}
+    return own | {"difference": difference.value, "margin": difference.margin, "verdict": difference.verdict}
+
+
+def subset_table(scores: dict[tuple[int, str, str], HeldOut]) -> pd.DataFrame:
+    """`scores` are by number, subset and method. The first is the reference."""
+    shared = on_shared_cells(list(scores.values()))
+    if not len(shared[0].landslides):
+        raise CoverageError("These subsets map no common ground, so they cannot be compared. Choose fewer.")
+    rows = [
+        {"subset": subset, "method": method} | _figures(own, shared[0]) | ({} if number else {"verdict": "reference"})
+        for (number, subset, method), own in zip(scores, shared, strict=True)
+    ]
+    return pd.DataFrame(rows).drop(columns="auc_sloping")

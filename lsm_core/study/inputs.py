@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -16,6 +16,7 @@ from affine import Affine
 
 from lsm_core import remedies
 from lsm_core.errors import InputError, StudyFileError, nearest_hint
+from lsm_core.factors.catalogue import FAMILY_TITLES, Family, family_of
 from lsm_core.factors.grid import Grid
 from lsm_core.factors.layers import Layer
 from lsm_core.factors.library import FactorLibrary
@@ -34,7 +35,8 @@ from lsm_core.storage.history import History
 from lsm_core.storage.study_file import STUDY_FILE, Document, editing, read_study
 from lsm_core.storage.workspace import Workspace
 from lsm_core.study.corrections import FACTOR_SETS, Corrections
-from lsm_core.study.scenario import Scenario, numbered, suggested_title
+from lsm_core.study.scenario import Scenario, suggested_title
+from lsm_core.text import numbered
 
 
 class StudyInputs:
@@ -86,6 +88,21 @@ class StudyInputs:
     def title(self, factor: str) -> str:
         """A factor's name for people."""
         return self.library.title(self._known(factor))
+
+    def families(self, factors: Sequence[str] | None = None) -> list[Family]:
+        """The `factors` (default: all) in families, such as the slopes at several scales.
+
+        Examples
+        --------
+        >>> study.families(["slope", "rain_july", "rain_april"])[1]
+        Family(title='Rainfall', factors=['rain_july', 'rain_april'])
+        """
+        found: dict[tuple[str | None, str], Family] = {}
+        for name in self.factors if factors is None else factors:
+            family = family_of(name, self.library.specs[name])
+            title = FAMILY_TITLES[family] if family else self.title(name)
+            found.setdefault((family, "" if family else name), Family(title, [])).factors.append(name)
+        return list(found.values())
 
     def _known(self, factor: str) -> str:
         if factor not in self.factors:
@@ -255,7 +272,7 @@ class StudyInputs:
         names = [*scenario.factors, *scenario.spec.map_with.values()]
         tasks = [task for name in names for task in library.tasks(name)] + library.mask_tasks(scenario.factors)
         settings = [
-            scenario.spec.model_dump(exclude={"title", "factors", "options"}, exclude_defaults=True),
+            scenario.spec.model_dump(exclude={"title", "factors", "options", "earlier_choices"}, exclude_defaults=True),
             scenario.options.plain(),
             scenario.token,
         ]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,12 @@ class _FoldFits:
     predictors: dict[int, Predictor]
     importance: dict[str, Array]
     applicability: Applicability
+
+
+def _importance_table(falls: dict[str, Array], folds: Iterable[int]) -> pd.DataFrame:
+    table = pd.DataFrame.from_dict(falls, orient="index", columns=[f"fold_{fold + 1}" for fold in folds])
+    table.insert(0, "importance", table.mean(axis=1))
+    return table.sort_values("importance", ascending=False).reset_index(names="factor")
 
 
 class FittedModel:
@@ -93,10 +99,25 @@ class FittedModel:
         'rain_july'
         """
         fits = self._by_fold(progress)
-        columns = [f"fold_{fold + 1}" for fold in fits.predictors]
-        table = pd.DataFrame.from_dict(fits.importance, orient="index", columns=columns)
-        table.insert(0, "importance", table.mean(axis=1))
-        return table.sort_values("importance", ascending=False).reset_index(names="factor")
+        return _importance_table(fits.importance, fits.predictors)
+
+    def family_importance(self, progress: Progress = SILENT) -> pd.DataFrame:
+        """The same for each `family` of factors, shuffled together. Alone, its members stand in for each other.
+
+        Examples
+        --------
+        >>> sorted(result.model().family_importance().family)
+        ['Lithology', 'Rainfall', 'Steepness']
+        """
+        trainer, predictors = self._trainer, self._by_fold(progress.part(0, 0.7)).predictors
+        families = trainer.study.families(trainer.names)
+        groups = {str(number): family.factors for number, family in enumerate(families)}
+        with working(progress):
+            found = permutation_importance(predictors, trainer.samples, trainer.split, progress.part(0.7, 1), groups)
+        table = _importance_table(found, predictors)
+        return table.assign(factor=[families[int(number)].title for number in table["factor"]]).rename(
+            columns={"factor": "family"}
+        )
 
     def response_curves(self, progress: Progress = SILENT) -> dict[str, pd.DataFrame]:
         """For each factor, the mean `susceptibility` (0 to 1) if it had each `value` everywhere.
@@ -202,7 +223,12 @@ class FittedModel:
         return self._outside(self._stack, progress)
 
     def _outside(self, stack: Stack, progress: Progress) -> Layer:
-        is_outside = self._by_fold(progress.part(0, 0.5)).applicability.is_outside
+        applicability = self._by_fold(progress.part(0, 0.5)).applicability
+
+        def is_outside(table: Table) -> Array:
+            # Applicability weighs factors by importance, so alone it would miss a minor one that was swapped.
+            return np.asarray(np.maximum(applicability.is_outside(table), self._trainer.beyond_fitted_range(table)))
+
         return self._layer("outside", stack, is_outside, progress.part(0.5, 1, "Finding the area of applicability"))
 
     def _key(self, name: str, stack: Stack) -> str:

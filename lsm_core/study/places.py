@@ -38,6 +38,11 @@ class RatedPlaces:
         return int(self.table["zone"].isin(ZONE_NAMES[-2:]).sum())
 
     @property
+    def unmapped(self) -> int:
+        """How many lie off the map."""
+        return int((~self.table["zone"].isin(ZONE_NAMES)).sum())
+
+    @property
     def below_high(self) -> int:
         """How many more lie below such ground."""
         return int(self.table[["zone", "highest_zone_upslope"]].isin(ZONE_NAMES[-2:]).any(axis=1).sum()) - self.high

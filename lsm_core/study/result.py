@@ -158,7 +158,9 @@ class Result:
     @property
     def headline(self) -> str:
         summary, parts = self.summary, []
-        if summary.auc_interval:
+        if summary.map_with:
+            parts.append("untested, since it is mapped with other layers")
+        elif summary.auc_interval:
             low, high = summary.auc_interval
             parts.append(f"AUC {summary.auc:.3f} (95% interval {low:.3f} to {high:.3f})")
         parts += [f"on sloping ground {summary.auc_sloping:.3f}"] if summary.differs_on_slopes else []
@@ -185,6 +187,12 @@ class Result:
     def factor_titles(self) -> dict[str, str]:
         """Of the factors that the map rests on."""
         return {name: self.details.titles[name] for name in self.summary.weights or self.summary.factors}
+
+    @property
+    def mapped_titles(self) -> dict[str, str]:
+        """The same, but of the layers that `map_with` put in their places."""
+        swaps, titles = self.summary.map_with, self.details.titles
+        return {name: titles.get(swaps.get(name, name), title) for name, title in self.factor_titles.items()}
 
     @property
     def has_unsearched(self) -> bool:

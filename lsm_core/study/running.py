@@ -1,16 +1,14 @@
-"""The steps of one run, in order."""
+"""Draws the maps of a trial, and writes its records."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from lsm_core.factors.stack import Stack
-from lsm_core.factors.table import Table
 from lsm_core.mapping.geotiff import map_bytes
 from lsm_core.mapping.predictor import Predictor, zone_totals
 from lsm_core.mapping.scoring import write_maps
@@ -24,50 +22,42 @@ from lsm_core.schema import FORMAT, ZONE_NAMES
 from lsm_core.storage.files import write_json
 from lsm_core.storage.results import DETAILS, INDEX, METRICS
 from lsm_core.study.accuracy import accuracy_notice, store_validation
-from lsm_core.study.inputs import StudyInputs
 from lsm_core.study.records import Details, Learned, Summary, Zone
-from lsm_core.study.scenario import Scenario
-from lsm_core.study.training import Trainer, prepare
+from lsm_core.study.training import Trainer
+from lsm_core.study.trial import Trial
 from lsm_core.version import __version__
 
 # Is given a function that fills a folder, and returns where that folder then lies.
 Store = Callable[[Callable[[Path], dict[str, Any]]], Path]
 
 
-def run_scenario(
-    study: StudyInputs, scenario: Scenario, validate: bool, index: bool, store: Store, progress: Progress
-) -> Path:
-    method = scenario.method
+def write_run(trial: Trial, index: bool, store: Store, progress: Progress) -> Path:
+    trainer, predictor, stack = trial.trainer, trial.predictor, trial.stack
+    study, scenario, method = trainer.study, trainer.scenario, trainer.scenario.method
     with working(progress):
-        trainer = prepare(study, scenario, progress.part(0, 0.3))
-        fingerprint = study.fingerprint(scenario, study.corrections.sets_asked)
-        testing = progress.part(0.3, 0.6, f"Cross-validating {method.title}")
-        held_out = trainer.validate(testing) if validate else trainer.validate_for_zones(testing)
-        fitting = progress.part(0.6, 0.7, f"Fitting {method.title}")
-        predictor, chosen = trainer.final(partial(trainer.zone_breaks, held_out=held_out), fitting)
-        stack, effort = trainer.map_stack(chosen), study.corrections.effort
+        effort = study.corrections.effort
         efforts = effort.at(trainer.drawn.area_cells)
         unsearched = effort if (efforts < LEAST_EFFORT).any() else None
         study.library.cache.require_room(map_bytes(stack.grid))
 
         def write(folder: Path) -> dict[str, Any]:
-            drawing, index_name = progress.part(0.7, 0.98, "Drawing the map"), method.index_name if index else None
+            drawing, index_name = progress.part(0, 0.95, "Drawing the map"), method.index_name if index else None
             zone_cells = write_maps(stack, predictor, folder, index_name, trainer.remark, drawing, unsearched)
             entries, notices = _swaps(trainer, stack)
             entries |= predictor.model.metrics() | {"index": index_name and INDEX, "surveyed_share": efforts.mean()}
-            if validate and held_out:
+            if held_out := trial.held_out:
                 entries |= store_validation(study.library, held_out.zoned(predictor.cuts), folder)
             summary = _summary(trainer, stack, predictor, zone_cells, entries)
-            notices += [*trainer.notices, *predictor.model.notices, *filter(None, [accuracy_notice(summary)])]
+            notices += [*trial.notices, *filter(None, [accuracy_notice(summary)])]
             if (count := int(np.count_nonzero(zone_cells))) < len(ZONE_NAMES):
                 notices.append(Notice.of("few_zones", count=count))
             if summary.choices:
                 notices.append(Notice.of("zones_set_by_hand", count=len(summary.choices)))
-            if scenario.zones == "landslides" and not held_out:
+            if scenario.zones == "landslides" and not trial.tested:
                 notices.append(Notice.of("fixed_zones"))
             details = Details(
                 format=FORMAT,
-                fingerprint=fingerprint,
+                fingerprint=trial.fingerprint,
                 grid=stack.grid,
                 method_title=method.title,
                 titles={name: study.title(name) for name in study.factors},
@@ -85,23 +75,18 @@ def run_scenario(
 
 def _swaps(trainer: Trainer, stack: Stack) -> tuple[dict[str, Any], list[Notice]]:
     """For a map drawn with other layers than those fitted: how much of it the model has no experience of."""
-    swaps, library, background = trainer.scenario.spec.map_with, trainer.study.library, trainer.samples.background.table
+    swaps, library = trainer.scenario.spec.map_with, trainer.study.library
     if not swaps:
         return {}, []
     cells = stack.take(sample_cells(stack.grid.size, 0, stack.is_mapped)[0])
-    outside = np.zeros(len(cells), bool)
-    derived = [factor for factor in stack.factors if library.specs[factor.name].source in swaps]
-    for factor in [factor for factor in stack.factors if factor.name in swaps or factor in derived]:
-        for bound in (Table.lower, Table.upper) if factor.kind != "circular" else ():
-            seen, now = bound(background, factor), bound(cells, factor)
-            outside |= ~np.isin(now, seen) if factor.kind == "categorical" else (now < seen.min()) | (now > seen.max())
-    share = float(outside.mean())
+    derived = any(library.specs[factor.name].source in swaps for factor in stack.factors)
+    share = float(trainer.beyond_fitted_range(cells).mean())
     changes = ", ".join(f"{library.title(new)} in place of {library.title(old)}" for old, new in swaps.items())
     notices = [
         Notice.of("mapped_with", changes=changes),
         *[Notice.of("outside_fitted_range", share=share)] * (share >= 0.005),
     ]
-    notices += [Notice.of("terrain_derived_again")] * bool(derived)
+    notices += [Notice.of("terrain_derived_again")] * derived
     return {"map_with": swaps, "outside_fitted_range": share}, notices
 
 

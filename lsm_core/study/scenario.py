@@ -38,12 +38,3 @@ class Scenario:
 def suggested_title(method_title: str, as_published: bool, count: int, available: int) -> str:
     factors = "all factors" if count == available > 1 else counted(count, "factor")
     return f"{method_title}{' as published' * as_published}, {factors}"
-
-
-def numbered(texts: list[str], pattern: str = "{} ({})") -> list[str]:
-    """Each repeat gets a number, so that all differ."""
-    found: list[str] = []
-    for text in texts:
-        choices = (text, *(pattern.format(text, number) for number in range(2, 2 * len(texts) + 2)))
-        found.append(next(each for each in choices if each not in found and (each == text or each not in texts)))
-    return found

@@ -43,10 +43,12 @@ class Screening:
 
     `table` has each `factor`, its `auc_alone`, its `variance_inflation`, and whether it is `suspicious`: too good to be
     true. `associations` has Spearman's correlations, or Cramér's V where a factor has classes. `redundant` lists what
-    to drop, in order, and `near_duplicates` the other pairs that are nearly the same map.
+    to drop, in order, and `near_duplicates` the other pairs that are nearly the same map. Both are judged between
+    `families`, each of which has its best `factor` stand for it.
     """
 
     table: pd.DataFrame
+    families: pd.DataFrame
     associations: pd.DataFrame
     redundant: list[str]
     near_duplicates: list[tuple[str, str]]
@@ -64,10 +66,24 @@ class Screening:
             varying = [name for name in names if name not in constant] or names
             cells = drawn.area.rows(slice(_COMPARED_CELLS)).only(varying)
             matrix, inflation = associations(cells), variance_inflation(cells)
-            dropped = redundant(cells, {name: auc or 0.0 for name, (auc, _) in profiles.items()})
+            aucs, families = {name: auc or 0.0 for name, (auc, _) in profiles.items()}, study.families(names)
+            # The members of a family are meant to be alike, so its best one speaks for it.
+            best = {max(family.factors, key=lambda name: (name in varying, aucs[name])) for family in families}
+            leaders = [name for name in varying if name in best]
+            dropped = redundant(cells.only(leaders), aucs)
+            between = variance_inflation(cells.only(leaders))
         rows = [(name, auc, inflation.get(name), suspicious) for name, (auc, suspicious) in profiles.items()]
         table = pd.DataFrame(rows, columns=["factor", "auc_alone", "variance_inflation", "suspicious"])
-        return Screening(table, pd.DataFrame(matrix, varying, varying), dropped, near_duplicates(cells, matrix))
+        kin = {name: number for number, family in enumerate(families) for name in family.factors}
+        pairs = [(one, other) for one, other in near_duplicates(cells, matrix) if kin[one] != kin[other]]
+        by_family = pd.DataFrame(
+            [
+                (families[kin[name]].title, len(families[kin[name]].factors), name, aucs[name], between.get(name))
+                for name in leaders
+            ],
+            columns=["family", "count", "factor", "auc_alone", "variance_inflation"],
+        )
+        return Screening(table, by_family, pd.DataFrame(matrix, varying, varying), dropped, pairs)
 
     def __repr__(self) -> str:
         return f"{self.table.round(3)}\nRedundant: {self.redundant}\nNear duplicates: {self.near_duplicates}"

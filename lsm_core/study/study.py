@@ -6,14 +6,15 @@ Analyses import pandas and plotly only when asked for, so that a plain run start
 from __future__ import annotations
 
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
-from lsm_core.evaluation.search import most_for_every_subset
+from lsm_core.errors import InputError
+from lsm_core.evaluation.search import SubsetScores, most_for_every_subset
 from lsm_core.factors.grid import Window
 from lsm_core.factors.layers import Layer, Recipe, cached_layer
 from lsm_core.runtime.arrays import Array
@@ -25,8 +26,9 @@ from lsm_core.storage.cache import key_of
 from lsm_core.storage.cleanup import clean_up_after
 from lsm_core.study.inputs import StudyInputs
 from lsm_core.study.result import Result
-from lsm_core.study.running import run_scenario
+from lsm_core.study.running import write_run
 from lsm_core.study.training import prepare
+from lsm_core.study.trial import Trial
 from lsm_core.text import counted
 
 if TYPE_CHECKING:
@@ -59,6 +61,7 @@ class Study(StudyInputs):
         factors: Sequence[str] | None = None,
         index: bool = False,
         scheduler: str | None = None,
+        trial: Trial | None = None,
         progress: Progress = SILENT,
         **settings: Any,
     ) -> Result:
@@ -69,7 +72,8 @@ class Study(StudyInputs):
         scenario : str, optional
             A scenario of the study file. With no other setting, the default is the first, and the result is stored.
         validate : bool
-            Measure the AUC by spatial cross-validation. The map is the same either way.
+            Measure the AUC by spatial cross-validation. The map is the same either way, so a run without it never
+            replaces a scenario's current, validated result.
         method : str or classifier, optional
             A method's name, such as "chameleon", or any scikit-learn classifier or pipeline. Default: "fr-ann".
         factors : list of str, optional
@@ -78,6 +82,8 @@ class Study(StudyInputs):
             Also keep the method's own index, as `index.tif`.
         scheduler : str, optional
             The address of a Dask scheduler to work on.
+        trial : Trial, optional
+            A trial of the same settings, which saves fitting the model again.
         **settings
             Any other keys of a scenario, such as `options`, `seed`, `zones` or `title`.
 
@@ -99,11 +105,81 @@ class Study(StudyInputs):
             return study.library.cache.entry(key_of("run", secrets.token_hex()), write).folder
 
         is_stored = chosen.spec is study.scenario_specs.get(chosen.name)
+        if is_stored and not validate and (earlier := study.result(chosen.name)):
+            is_stored = earlier.auc is None or not earlier.is_current  # The validated one stays.
         store = partial(self.store.add, chosen.name) if is_stored else in_cache
         with using_scheduler(scheduler):
-            folder = run_scenario(study, chosen, validate, index, store, progress)
+            if not (trial and trial.is_validated == validate and study.matches(chosen, trial.fingerprint)):
+                trial = Trial.of(study, chosen, validate, progress.part(0, 0.7))
+            folder = write_run(trial, index, store, progress.part(0.7, 1))
         clean_up_after(self.workspace, self.file)
         return Result(study, chosen.name, folder, chosen)
+
+    def trial(
+        self,
+        method: Any = "fr-ann",
+        factors: Sequence[str] | None = None,
+        validate: bool = True,
+        *,
+        progress: Progress = SILENT,
+        **settings: Any,
+    ) -> Trial:
+        """Fit and validate as `run` does, with the same numbers, but draw no map and save nothing.
+
+        Examples
+        --------
+        >>> study.trial("fr", ["slope"]).auc == study.run(method="fr", factors=["slope"]).auc
+        True
+        """
+        study = self.afresh()
+        return Trial.of(study, study.scenario(method=method, factors=factors, **settings), validate, progress)
+
+    def compare_subsets(
+        self, subsets: Mapping[str, Sequence[str]], methods: Sequence[Any] = ("fr-ann",), *, progress: Progress = SILENT
+    ) -> pd.DataFrame:
+        """Validate each method on each subset of the factors, all on the same held-out landslides.
+
+        Parameters
+        ----------
+        subsets : dict
+            Lists of factors, by any names.
+        methods : list
+            Each is as the `method` of `run`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each `subset` and `method`, with the columns of `compare`. The first row is the reference.
+
+        Examples
+        --------
+        >>> study.compare_subsets({"Slope": ["slope"], "Aspect": ["aspect"]}, ["fr"]).verdict.tolist()
+        ['reference', 'worse']
+        """
+        from lsm_core.study.comparison import subset_table
+
+        if not (cells := [(name, method) for name in subsets for method in methods]):
+            raise InputError("Give at least one subset and one method.")
+        scores = {}
+        for number, (name, method) in enumerate(cells):
+            study, step = self.afresh(), progress.step(number, len(cells), f"Testing {name}")
+            scenario = study.scenario(method=method, factors=list(subsets[name]))
+            with working(step):
+                scores[number, name, scenario.method.title] = prepare(study, scenario).validate(step)
+        return subset_table(scores)
+
+    def subset_scores(self, factors: Sequence[str] | None = None, progress: Progress = SILENT) -> SubsetScores:
+        """Its `effects` say at once what adding or dropping each factor would do, judged by weights of evidence.
+
+        Examples
+        --------
+        >>> study.subset_scores(["slope", "aspect"]).effects(["aspect"])["slope"] > 0.1
+        True
+        """
+        study = self.afresh()
+        with working(progress):
+            trainer = prepare(study, study.scenario(method="woe", factors=factors or study.factors), progress)
+            return SubsetScores(trainer.method, trainer.samples, study.spatial_folds)
 
     def result(self, scenario: str | None = None) -> Result | None:
         """A scenario's last finished run, or None. Its `is_current` says whether the study has changed since.

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from lsm_core import remedies
 from lsm_core.errors import UnusableDataError
 from lsm_core.evaluation.cross_validation import Split, cross_validate
@@ -15,6 +17,7 @@ from lsm_core.evaluation.held_out import HeldOut
 from lsm_core.evaluation.search import Searched, search_subsets
 from lsm_core.factors.stack import Stack
 from lsm_core.factors.substitution import codes_agree, substitute
+from lsm_core.factors.table import Table
 from lsm_core.mapping.predictor import Predictor
 from lsm_core.mapping.zones import EQUAL_AREAS, breaks_at, breaks_holding
 from lsm_core.methods.base import Method, Model
@@ -128,6 +131,17 @@ class Trainer:
         return replace(
             predictor, breaks=breaks_at(cuts, predictor.scale, predictor.model.score(samples.background.table))
         )
+
+    def beyond_fitted_range(self, cells: Table) -> Array:
+        """Where a layer that `map_with` swapped in has values that the model has not seen."""
+        swaps, specs, background = self.scenario.spec.map_with, self.study.library.specs, self.samples.background.table
+        outside = np.zeros(len(cells), bool)
+        for factor in (factor for factor in cells.factors if {factor.name, specs[factor.name].source} & swaps.keys()):
+            for bound in (Table.lower, Table.upper) if factor.kind != "circular" else ():
+                seen, now = bound(background, factor), bound(cells, factor)
+                is_classed = factor.kind == "categorical"
+                outside |= ~np.isin(now, seen) if is_classed else (now < seen.min()) | (now > seen.max())
+        return outside
 
     def map_stack(self, names: Sequence[str]) -> Stack:
         """The layers to map, each under the name that the model knows it by."""

@@ -13,8 +13,10 @@ from lsm_core.factors.catalogue import factor_specs, factor_title
 from lsm_core.readers.formats import PART_SUFFIXES
 from lsm_core.schema import MONTHS, ScenarioSpec, StudySpec
 from lsm_core.storage.history import Change
+from lsm_core.storage.staged_uploads import PLACES_FOLDER
 from lsm_core.storage.study_file import Document, read_document, spec_of
 from lsm_core.study import Study
+from lsm_core.study.scenario import Scenario
 from lsm_core.study_setup.items import short_path
 from lsm_core.text import counted
 
@@ -26,11 +28,17 @@ _SETTINGS = {
     "independent": "the statement that it is independent", "complete": "the statement that all was searched",
     "lower": "the lower bound", "upper": "the upper bound", "x": "the column with x", "y": "the column with y",
     "label": "the field that marks landslides", "label_value": "the value that marks a landslide",
-    "date": "the field with the date", "accuracy": "the field with the accuracy", "cells": "the choice of cells",
+    "date": "the field with the date", "accuracy": "the field with the accuracy",
     "area": "the study area", "surveyed": "the surveyed area", "stable": "the stable ground",
     "second": "the second inventory", "map_sea": "the mapping of the sea", "folds": "the number of spatial folds",
     "access": "the statement that it is a road",
 }  # fmt: skip
+_TOLD_OTHERWISE: dict[tuple[str, str | None], str] = {
+    ("label", "none"): "Every row{} is now a landslide.",
+    ("cells", "source"): "Models learn from the highest part of each landslide.",
+    ("cells", "centre"): "Models learn from the centre of each landslide.",
+    ("cells", None): "Models learn from all the cells of each landslide.",
+}
 _TOLD_ELSEWHERE = {"factors", "scenarios", "inventory", "validation", "undecided", "terrain_from", "files", "elevation"}
 
 
@@ -80,14 +88,17 @@ def _study_keys(study: StudySpec) -> dict[str, Any]:
 
 
 def _datasets(paths: list[str]) -> list[str]:
-    return [short_path(path) for path in [path for path in paths if not path.lower().endswith(PART_SUFFIXES)] or paths]
+    whole = [path for path in paths if not path.lower().endswith(PART_SUFFIXES)] or paths
+    return [short_path(path) + " (under My places)" * path.startswith(PLACES_FOLDER) for path in whole]
 
 
 def _differences(before: dict[str, Any], after: dict[str, Any], whose: str) -> Iterator[str]:
     for key in (key for key in before | after if key not in {*_TOLD_ELSEWHERE, "unused"}):
         old, new = (_value_text(key, keys[key]) if key in keys else None for keys in (before, after))
         setting = _SETTINGS.get(key, f"the {key.replace('_', ' ')}") + whose
-        if before.get(key) != after.get(key):
+        if (key, new) in _TOLD_OTHERWISE and before.get(key) != after.get(key):
+            yield _TOLD_OTHERWISE[key, new].format(whose)
+        elif before.get(key) != after.get(key) and not (key == "title" and before.get("month") != after.get("month")):
             was = f" (it was {old})" if old and old != new else ""
             yield f"Cleared {setting}{was}." if new is None else f"Set {setting}{f' to {new}' if new else ''}{was}."
 
@@ -132,3 +143,17 @@ def dependants(study: Study, edit: Edit) -> Dependants:
     ]
     titles, is_exchange = factor_titles(study.spec, lost), bool(after.factors.keys() - study.spec.factors.keys())
     return Dependants(titles, scenarios, loses_landslides, bool(scenarios) or (len(titles) > 1 and not is_exchange))
+
+
+def trial_change(study: Study, before: Scenario, after: Scenario) -> str:
+    """How one try differs from an earlier one."""
+    parts = [f"{after.method.title} in place of {before.method.title}"] * (after.method is not before.method)
+    for word, names in (
+        ("with", set(after.factors) - set(before.factors)),
+        ("without", set(before.factors) - set(after.factors)),
+    ):
+        titles = [study.title(name) for name in study.factors if name in names]
+        parts += [f"{word} {' and '.join(titles) if len(titles) < 3 else counted(len(titles), 'factor')}"] * bool(
+            titles
+        )
+    return ", ".join(parts) or ("the same settings" if before.spec == after.spec else "other options")

@@ -25,6 +25,7 @@ _ROWS, _PLACES_IN_ROW = 16, 80
 _SAME_CLASSES = 0.85
 # A point that was moved to the centre of its cell is still the same point.
 _SAME_PLACE_METRES = 22
+_FEWEST_ROWS = 20
 _GOOD_NAME_LETTERS = 15
 Findings = dict[str, Any]
 
@@ -173,6 +174,12 @@ def _against_features(one: Item, other: Item, sources: Sources) -> Findings:
     known = next((features for features in (fewer, more) if features.crs), None)
     crs = known and known.crs and (utm_zone(known.bounds, known.crs) if is_degrees(known.crs) else known.crs)
     some = fewer.moved(crs or None).geometry
+    others = more.moved(crs or None).geometry
+    if len(some) == len(others) >= _FEWEST_ROWS:
+        # A corrected file has the same rows in the same order, each moved a little.
+        left, bottom, right, top = shapely.total_bounds(others)
+        if np.median(shapely.distance(some, others)) < 0.03 * np.hypot(right - left, top - bottom):
+            return {"share": 1}
     some = some[:: len(some) // 500 + 1]
-    near = shapely.STRtree(more.moved(crs or None).geometry).query(some, "dwithin", _SAME_PLACE_METRES)[0]
+    near = shapely.STRtree(others).query(some, "dwithin", _SAME_PLACE_METRES)[0]
     return {"share": len(np.unique(near)) / max(len(some), 1)}

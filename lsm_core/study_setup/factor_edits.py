@@ -97,7 +97,7 @@ def replace_file(document: Document, name: str, item: Item) -> None:
     """The item takes over the factor, with all that is derived from it. The old file keeps what was said of it."""
     table, new = table_of(document, "factors", name), reading_of(document, item)
     for other in tables_of(document, item).values():
-        if other is not table and other.keys() & {"derive", "lower"} == table.keys() & {"derive", "lower"}:
+        if other is not table and all(other.get(key) == table.get(key) for key in ("derive", "lower", "month")):
             other["unused"] = True
     table.pop("unused", None)
     if name in tables_of(document, item):

@@ -105,20 +105,14 @@ class Guesser:
 
     def _add_inventory(self, waiting: list[Item]) -> list[Item]:
         """Returns the items that the user is asked about."""
-        present = self._used_as("landslides")
+        if inventory_paths(self.document):  # A later file may add to it or correct it, and only the user knows.
+            return []
         open_paths = self.document.get("undecided", {}).get("landslides", [])
         earlier = [item for item in self.items if item.place in open_paths and item.identity not in self.used]
         found = [item for item in self.items if (item in waiting or item in earlier) and signs.may_be_landslides(item)]
         named = [item for item in found if names.suggests_landslides(item.hint)]
-        if inventory_paths(self.document):
-            can_join = present and all(names.suggests_landslides(item.hint) for item in present)
-            for item in self._distinct([*present, *named]) if can_join else ():
-                self._assign([item], "unused" if item in present else "more_landslides")
-            return []
         found = [item for item in found if not signs.is_named_otherwise(item)]
-        found = self._distinct(
-            named or [item for item in found if signs.has_landslide_words(item)] or found, by_merit=True
-        )
+        found = self._distinct(named or [item for item in found if signs.has_landslide_words(item)] or found)
         if len(found) > 1 and not named:
             self.document.setdefault("undecided", {})["landslides"] = [item.place for item in found]
             return found
@@ -126,7 +120,7 @@ class Guesser:
             self._assign([item], "more_landslides")
         return []
 
-    def _distinct(self, items: list[Item], by_merit: bool = False) -> list[Item]:
+    def _distinct(self, items: list[Item]) -> list[Item]:
         """Of files with the same landslides, one is kept: that with the most, or with outlines, or with no labels."""
 
         def merit(item: Item) -> tuple[object, ...]:
@@ -138,10 +132,8 @@ class Guesser:
             )
 
         kept: list[Item] = []
-        for item in sorted(items, key=merit, reverse=True) if by_merit else items:
-            if item.identity in self.used or all(
-                copies.shared_places(item, other, self.sources) <= 0.5 for other in kept
-            ):
+        for item in sorted(items, key=merit, reverse=True):
+            if all(copies.shared_places(item, other, self.sources) <= 0.5 for other in kept):
                 kept.append(item)
         return [item for item in items if item in kept]
 
@@ -204,7 +196,11 @@ class Guesser:
         facts, name = item.facts, item.hint
         if facts["rainfall"]:
             first = self._used_as("gauges")
-            return _unused(f"the rain gauges of {first[0].label} are used") if first else Guess("gauges")
+            return (
+                _unused(f"the rain gauges of {first[0].label} are used. To use these instead, open that file's Details")
+                if first
+                else Guess("gauges")
+            )
         if names.suggests_stable_ground(name) and item.form != "line":
             return Guess("stable")
         if item.form == "polygon" and names.suggests(signs.SURVEYED, name):
@@ -213,7 +209,9 @@ class Guesser:
         if is_outline and names.suggests(signs.AREA, name):
             return Guess("area")
         if names.suggests_landslides(name) and not (is_outline and facts["count"] == 1):
-            return _unused("it may hold landslides, but another file is used for them")
+            return _unused(
+                "the study has landslides already. Choose whether these go with the others, or in their place"
+            )
         if item.form == "line":
             is_drawing = names.suggests(rf"contour|{signs.AREA}", name)
             return _unused("its lines are contours or a border") if is_drawing else Guess("distance")

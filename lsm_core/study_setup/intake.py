@@ -80,8 +80,18 @@ def add_uploads(study: Study, uploads: Uploads) -> list[InputError]:
             roles = Roles(document, items, study.library.sources)
             for member in (item for item in before.values() if _is_in_series(item, new, study)):
                 roles.release(member)
+            _restore_combined(document, items, new)
             Guesser(document, items, study.library.sources).add(new)
     return refusals
+
+
+def _restore_combined(document: Document, items: list[Item], new: list[Item]) -> None:
+    """An interval or an index comes back with the file that it lost."""
+    present = {item.path for item in items if not item.fault}
+    for item in new:
+        for name, table in factor_edits.tables_of(document, item).items():
+            if table.keys() & {"lower", "red"} and present >= set(factor_edits.files_in(table)):
+                factor_edits.restore_factor(document, name)
 
 
 def _is_in_series(item: Item, new: list[Item], study: Study) -> bool:
@@ -198,7 +208,7 @@ def release_upload(study: Study, items: list[Item], path: str, document: Documen
         for table in (table for table in tiled if len(table["path"]) > 1):
             table["path"] = [tile for tile in table["path"] if not same_path(tile, item.path)]
         roles.change(item, "unused")
-        forget_overrides(document, item)
+        forget_overrides(document, item, is_gone=True)
 
 
 def delete_upload(study: Study, path: str) -> None:

@@ -41,6 +41,7 @@ ROLE_TITLES = {
     "unused": "Not used",
 }
 _BESIDE_INVENTORY = ("surveyed", "stable", "second")
+_NAMING_KEYS = ("layer", "x", "y", "where", "field", "label", "date", "accuracy")
 _LANDSLIDES = ("landslides", "more_landslides")
 _ROLES_BY_FORM = {
     "raster": ("elevation", "continuous", "categorical", "circular", "distance", *_LANDSLIDES, "area", "surveyed"),
@@ -214,15 +215,28 @@ def set_reading(document: Document, item: Item, use: Use, keys: dict[str, Any]) 
         update(table, keys if name == use.factors[0] else shared if "path" in table else {})
 
 
-def forget_overrides(document: Document, item: Item) -> None:
-    """For a file that is gone or has been replaced."""
-    cleared = dict.fromkeys(factor_edits.OVERRIDES)
+def forget_overrides(document: Document, item: Item, is_gone: bool = False) -> None:
+    """For a file that has been replaced, or that `is_gone`. The choice of a column stays if the new file has it too."""
+    parts = [*item.facts.get("fields", ()), *item.facts.get("columns", ()), *item.facts.get("layers", ())]
+    present = set() if is_gone else {names.words(name) for name in (*parts, *item.facts.get("quantities", ()))}
+
+    def cleared(table: dict[str, Any]) -> dict[str, None]:
+        named = {key: table[key] for key in _NAMING_KEYS if key in table and key not in item.keys}
+        lost = {
+            key
+            for key, value in named.items()
+            if not {*map(names.words, value if isinstance(value, dict) else listed(value))} <= present
+        }
+        return dict.fromkeys([*factor_edits.OVERRIDES, *lost, *["label_value"] * ("label" in lost)])
+
     for table in factor_edits.tables_of(document, item).values():
-        update(table, cleared)
-    if "inventory" in document:
-        inventory_edits.set_file_keys(document, item.path, cleared)
-        if any(same_path(path, item.path) for path in inventory_edits.inventory_paths(document)):
-            document["inventory"].pop("complete", None)
+        update(table, cleared({key: value for key, value in table.items() if key != "field" or "month" in table}))
+    if inventory := document.get("inventory"):
+        is_used = any(same_path(path, item.path) for path in inventory_edits.inventory_paths(document))
+        own = (inventory if is_used else {}) | inventory.get("files", {}).get(item.path, {})
+        inventory_edits.set_file_keys(document, item.path, cleared(own))
+        if is_used:
+            inventory.pop("complete", None)
 
 
 def is_access(study: Study, factor: str) -> bool:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from typing import Any
 
-from lsm_core.errors import InputError
-from lsm_core.schema import ScenarioSpec, is_scenario_name
+from lsm_core.errors import ChangedGroupsError, InputError
+from lsm_core.factors.catalogue import readable
+from lsm_core.methods.registry import find_method
+from lsm_core.runtime.progress import Progress
+from lsm_core.schema import EarlierChoice, ScenarioSpec, is_scenario_name
 from lsm_core.storage.study_file import Document, spec_of, table_of, update
 from lsm_core.storage.workspace import folder_name
-from lsm_core.study import Study
-from lsm_core.study.scenario import numbered
+from lsm_core.study import Result, Study
+from lsm_core.study.trial import Trial
 from lsm_core.study_setup.changes import factor_titles, listing, named_factors
 from lsm_core.study_setup.review import Review
+from lsm_core.text import numbered
 
 
 def _settings(spec: ScenarioSpec) -> dict[str, object]:
-    return spec.model_dump(exclude={"title", "factors"}) | {"factors": sorted(spec.factors or ())}
+    return spec.model_dump(exclude={"title", "factors", "earlier_choices"}) | {"factors": sorted(spec.factors or ())}
 
 
 def find_scenario(study: Study, spec: ScenarioSpec) -> str | None:
@@ -58,6 +62,68 @@ def rename_scenario(study: Study, name: str, title: str) -> None:
         _table(document, name)["title"] = title.strip()
 
 
+def edit_scenario(study: Study, name: str, spec: ScenarioSpec) -> None:
+    """With no title in `spec`, the scenario keeps its own."""
+    study.checked_scenario(name, spec)
+    with study.editing() as document:
+        table = _table(document, name)
+        kept = {"title": spec.title or table.get("title"), "method": spec.method}
+        update(table, dict.fromkeys(table) | spec.plain() | kept)
+
+
+def differences(spec: ScenarioSpec) -> list[str]:
+    """Each setting that is not the default, apart from the method and the factors."""
+    method = find_method(spec.method)
+    schemas = method.options_type.schemas() if method else {}
+    texts = []
+    for key, value in spec.options.items():
+        schema = schemas.get(key, {"title": key, "default": None})
+        if key != "grouping" and value != schema.get("default"):
+            shown = (
+                {True: "on", False: "off"}[value]
+                if isinstance(value, bool)
+                else len(value)
+                if isinstance(value, dict)
+                else value
+            )
+            texts.append(f"{schema['title']}: {shown}")
+    for key, value in spec.plain().items():
+        if key not in ("title", "method", "factors", "options", "earlier_choices"):
+            parts = [f"{new} for {old}" for old, new in value.items()] if isinstance(value, dict) else value
+            texts.append(f"{readable(key)}: {', '.join(map(str, parts)) if isinstance(parts, list) else parts}")
+    return texts
+
+
+def run_keeping_choices(study: Study, name: str, validate: bool, trial: Trial | None, progress: Progress) -> Result:
+    """If the groups have changed, the zones that were set by hand become earlier choices, and the run goes on."""
+    try:
+        return study.run(name, validate, trial=trial, progress=progress)
+    except ChangedGroupsError:
+        with study.editing() as document:
+            table = _table(document, name)
+            table.update(
+                with_choices_set_aside(ScenarioSpec.model_validate(table)).model_dump(
+                    include={"options", "earlier_choices"}
+                )
+            )
+        return Study(study.file, study.workspace).run(name, validate, progress=progress)
+
+
+def with_choices_set_aside(spec: ScenarioSpec) -> ScenarioSpec:
+    chosen = [EarlierChoice(group=group, **choice) for group, choice in spec.options.get("choices", {}).items()]
+    options = {key: value for key, value in spec.options.items() if key not in ("choices", "grouping")}
+    return spec.model_copy(update={"options": options, "earlier_choices": [*spec.earlier_choices, *chosen]})
+
+
+def drop_earlier_choice(study: Study, name: str, choice: EarlierChoice) -> None:
+    with study.editing() as document:
+        table = _table(document, name)
+        update(
+            table,
+            {"earlier_choices": [each for each in table.get("earlier_choices", ()) if each != choice.plain()] or None},
+        )
+
+
 def delete_scenario(study: Study, name: str) -> None:
     with study.editing() as document:
         document.get("scenarios", {}).pop(name, None)
@@ -72,9 +138,9 @@ def removed_factors(study: Study, name: str) -> list[str]:
 
 def without_removed(study: Study, name: str) -> ScenarioSpec | None:
     """None if no factor would be left."""
-    spec, removed = study.scenario_specs[name], removed_factors(study, name)
+    spec, removed = with_choices_set_aside(study.scenario_specs[name]), removed_factors(study, name)
     factors = [factor for factor in spec.factors or study.factors if factor not in removed]
-    options = {key: value for key, value in spec.options.items() if key not in ("choices", "grouping")}
+    options = dict(spec.options)
     if isinstance(options.get("breaks"), dict):
         options["breaks"] = {factor: breaks for factor, breaks in options["breaks"].items() if factor not in removed}
     swaps = {old: new for old, new in spec.map_with.items() if not {old, new} & set(removed)}
@@ -104,6 +170,7 @@ def add_ladder(study: Study, base: ScenarioSpec) -> list[str]:
     """FR+ANN on fewer and fewer of the base's factors, each weighted and not. Returns the scenarios' names."""
     count = len(base.factors or study.library.specs)
     shared = {key: value for key, value in base.options.items() if key not in ("keep", "weighted")}
+    start = f"{base.title}: top" if base.title else "Top"
     form = " as published" * bool(shared.get("as_published"))
     return [
         add_scenario(
@@ -116,7 +183,7 @@ def add_ladder(study: Study, base: ScenarioSpec) -> list[str]:
                     | ({} if weighted else {"weighted": False}),
                 }
             ),
-            f"Top {size} of {count}, {'weighted' if weighted else 'unweighted'}{form}",
+            f"{start} {size} of {count}, {'weighted' if weighted else 'unweighted'}{form}",
         )
         for size in ladder_sizes(count)
         for weighted in (True, False)
@@ -134,9 +201,3 @@ def choose_zone(study: Study, name: str, grouping: str, group: int, zone: int | 
         choices |= {str(group): {"zone": zone, "reason": reason.strip()}} if zone else {}
         options.pop("grouping", None)
         scenario["options"] = options | ({"grouping": grouping, "choices": choices} if choices else {})
-
-
-def clear_zones(study: Study, name: str) -> None:
-    """Give every group's zone back to the model."""
-    with study.editing() as document:
-        update(_table(document, name).get("options", {}), {"choices": None, "grouping": None})

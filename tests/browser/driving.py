@@ -150,7 +150,7 @@ class Dashboard:
             self.tick("Another method")
             self.choose("Other method", method)
         self.type("Scenario name", name)
-        self.press("Run")
+        self.press("Keep and open its map")
         self.see("This map ranks the ground")
         self.wait_for_map()
 

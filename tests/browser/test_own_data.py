@@ -38,7 +38,7 @@ def test_a_model_and_a_table_reach_a_validated_map_in_four_clicks(dashboard, sha
     dashboard.see("Drop all your files here")
     dashboard.upload([shared / "ecuador/elev.tif", shared / "ecuador/landslides.csv"])
     dashboard.press("Next: choose a model")
-    dashboard.press("Run")
+    dashboard.press("Keep and open its map")
     dashboard.wait_for_map()
     dashboard.see(re.compile(r"AUC 0\.[78]"))
 
@@ -111,7 +111,7 @@ def test_bad_input_gets_a_plain_message_and_loses_nothing(dashboard, site, tmp_p
     dashboard.choose("Use level.tif as", "Factor: measurement")
     dashboard.go("Model")
     dashboard.tick("Level")
-    dashboard.press("Run")
+    dashboard.press("Keep and open its map")
     dashboard.see('the factor "Level" is constant')
 
     def table(rows):
@@ -169,7 +169,7 @@ def test_a_run_can_be_cancelled_and_a_reload_finds_it(dashboard):
     dashboard.page.get_by_text("Options", exact=True).click()
     dashboard.type("Rounds", "1000")
     dashboard.type("Scenario name", "Endless")
-    dashboard.press("Run")
+    dashboard.press("Keep and open its map")
     dashboard.page.reload()
     dashboard.see("Cross-validating KPSO")
     dashboard.press("Cancel")
@@ -216,8 +216,8 @@ def test_editing_how_files_are_read_and_combined(dashboard, site):
     dashboard.type("Cell size in metres", "60")
     submit("Save", "50 × 40 cells of 60 m")
     dashboard.page.get_by_role("button", name="Details").nth(3).click()
-    dashboard.choose("Keep only landslides whose field", "year")
-    dashboard.choose("is one of", "2005 (40)")
+    dashboard.choose("Keep only some landslides", "year")
+    dashboard.choose("Values to keep", "2005 (40)")
     dashboard.page.get_by_text("True CRS").click()
     dashboard.photograph("details")
     submit("Save", "40 of 60 landslides are used")

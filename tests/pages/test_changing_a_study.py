@@ -171,13 +171,8 @@ class Person:
             button for button in page.app.button if button.label in ("Run again", "Run without it", "Run now")
         ]:
             self.chance.choice(offers).click()
-            page.app.run()
-            job = (
-                run_job(self.study, page.app.session_state["following"])
-                if "following" in page.app.session_state
-                else None
-            )
-            assert job is None or (job.ended.wait() and job.succeeded), job.fault
+            page.run()
+            assert not [job.fault for name in self.study.scenarios if (job := run_job(self.study, name)) and job.fault]
         for name, result in self.study.results().items():
             key = (
                 result.folder,

@@ -109,13 +109,13 @@ def test_three_doors_give_the_same_search(study, lsm, tmp_path):
 def test_a_mistake_in_the_form_is_named_by_its_control(study):
     page = Page(study, "model")
     next(box for box in page.app.text_input if box.label.startswith("% of landslides")).set_value("10; 10; 10; 10; 10")
-    assert "% of landslides: the shares must add up to 100%" in page.press("Run").text
+    assert "% of landslides: the shares must add up to 100%" in page.run().text
 
 
 def test_an_option_out_of_range_stops_the_run(study):
     page = Page(study, "model", draft=study.spec.scenarios["rated"])
     next(box for box in page.app.number_input if box.label == "Networks").set_value(0)
-    assert "Networks: it must be at least 1" in page.press("Run").text
+    assert "Networks: it must be at least 1" in page.run().text
 
 
 def test_scenarios_with_one_title_can_each_be_chosen(site):

@@ -7,9 +7,11 @@ from pathlib import Path
 import streamlit as st
 
 from lsm_core.dashboard.widgets.jobs import start_run
+from lsm_core.dashboard.widgets.review import known_review
 from lsm_core.dashboard.widgets.text import plain
 from lsm_core.study import Result, Study
 from lsm_core.study.comparison import Comparison
+from lsm_core.study_setup.scenarios import obstacle
 
 
 def choose_scenarios(study: Study, done: dict[str, Result]) -> Comparison:
@@ -19,16 +21,23 @@ def choose_scenarios(study: Study, done: dict[str, Result]) -> Comparison:
         with st.container(horizontal=True, vertical_alignment="center"):
             titles = plain("; ".join(done[name].title for name in others))
             st.warning(f"Left out, because they are out of date or not validated: {titles}.", icon=":material/history:")
-            if st.button("Run them again", type="primary"):
-                for name in others:
+            found = known_review(study)
+            able = [name for name in others if not obstacle(study, study.scenario_specs[name], found)]
+            if able and st.button("Run them again", type="primary"):
+                for name in able:
                     start_run(study, name)
                 st.rerun()
     if not usable:
         st.stop()
-    first = [name for name in st.session_state.get("compare first", ()) if name in usable] or list(usable)
-    names = st.multiselect(
-        "Scenarios", list(usable), first, lambda name: usable[name].title, key=f"compared {list(usable)} {first}"
-    )
+    # What is left out is remembered, so that a new scenario is compared too.
+    hidden = st.session_state.get("not compared", set())
+    first = [name for name in usable if name not in hidden]
+    key = f"compared {[(name, result.title) for name, result in usable.items()]} {sorted(hidden)}"
+    names = st.multiselect("Scenarios", list(usable), first, lambda name: usable[name].title, key=key)
+    if set(names) != set(first):
+        st.session_state["not compared"] = (hidden - usable.keys()) | (usable.keys() - set(names))
+        del st.session_state[key]
+        st.rerun()
     if not names:
         st.info("Choose at least one scenario above.", icon=":material/arrow_upward:")
         st.stop()

@@ -7,12 +7,11 @@ from typing import Any
 import streamlit as st
 
 from lsm_core.dashboard.widgets.tables import show_chart
-from lsm_core.dashboard.widgets.text import AUC_HELP, interval_text, plain, show_notices
+from lsm_core.dashboard.widgets.text import AUC_HELP, interval_text, plain, show_notices, verdict_text
 from lsm_core.notices import distinct
 from lsm_core.study import Study
 from lsm_core.study.comparison import SLOPE, Comparison
 
-_COLOURS = {"better": "blue", "worse": "orange"}
 _MOST_LETTERS = 160
 
 
@@ -28,10 +27,16 @@ def ranking(study: Study, comparison: Comparison) -> None:
             "called the prediction-rate curve."
         )
         st.caption(f"**AUC** is the area under a curve. {AUC_HELP}")
-        names = list(comparison.titles)
+        names = [name for name in comparison.titles if name not in comparison.untested] or list(comparison.titles)
+        first = next(name for name in (st.session_state.get("reference"), SLOPE, names[0]) if name in names)
         reference = st.selectbox(
-            "Compare with", names, names.index(SLOPE) if SLOPE in names else 0, comparison.titles.__getitem__
+            "Compare with",
+            names,
+            names.index(first),
+            comparison.titles.__getitem__,
+            key=f"reference {comparison.titles}",
         )
+        st.session_state["reference"] = reference
     table = comparison.table(reference).sort_values("auc", ascending=False, kind="stable")
     st.table([_row(comparison, row) for row in table.itertuples()], hide_index=True, border="horizontal")
     st.caption(
@@ -46,7 +51,7 @@ def _row(comparison: Comparison, row: Any) -> dict[str, str]:
     result = comparison.results.get(row.scenario)
     factors = row.factors if not result or len(row.factors) < _MOST_LETTERS else f"{len(result.factor_titles)} factors"
     is_reference = row.verdict == "reference"
-    return {
+    cells = {
         "Scenario": f"**{plain(row.title)}**",
         "Method": plain(row.method),
         "Factors": f":small[{plain(factors)}]",
@@ -54,5 +59,7 @@ def _row(comparison: Comparison, row: Any) -> dict[str, str]:
         "Interval": interval_text((row.auc_low, row.auc_high)).replace(" ", "\u00a0"),
         **({"On sloping ground": f"{row.auc_sloping:.3f}" if result else ""} if hasattr(row, "auc_sloping") else {}),
         "Difference": "" if is_reference else f"{row.difference:+.3f}\u00a0±\u00a0{row.margin:.3f}",
-        "Verdict": row.verdict if is_reference else f":{_COLOURS.get(row.verdict, 'gray')}-badge[{row.verdict}]",
+        "Verdict": verdict_text(row.verdict),
     }
+    figures = ("AUC", "Interval", "On sloping ground", "Difference") * (row.verdict == "untested")
+    return {heading: "" if heading in figures else text for heading, text in cells.items()}

@@ -15,6 +15,9 @@ _MEASURES = ("kappa", "sensitivity", "specificity", "accuracy", "precision", "f1
 
 
 def threshold(study: Study, comparison: Comparison) -> None:
+    if not comparison.tested:
+        st.info("No landslide has tested these maps. Choose another scenario above.", icon=":material/arrow_upward:")
+        return
     with st.container(horizontal=True, vertical_alignment="bottom", gap="large"):
         level = st.slider("Predict a landslide where the susceptibility is at least", 0, 100, 70, 1, "%d%%") / 100
         stable = comparison.has_stable_points & st.radio(
@@ -25,7 +28,7 @@ def threshold(study: Study, comparison: Comparison) -> None:
             disabled=not comparison.has_stable_points,
             help="The background is random cells. To test against stable points, add a file of them on the Data page.",
         )
-        name = st.selectbox("Confusion matrix of", list(comparison.results), format_func=comparison.titles.__getitem__)
+        name = st.selectbox("Confusion matrix of", comparison.tested, format_func=comparison.titles.__getitem__)
     table = comparison.thresholds(level, stable).set_index("scenario")
     left, right = st.columns((3, 2), gap="medium", vertical_alignment="center")
     with left:

@@ -47,6 +47,8 @@ def adding_controls(study: Study, items: list[Item]) -> None:
         with _form("Rainfall for a month"):
             item, month = _pick("Gauges or series", monthly, 0), _month(1)
             if st.form_submit_button("Add the month", type="primary"):
+                if any(spec.month == month and spec.path == item.path for spec in study.spec.factors.values()):
+                    st.toast("The study has that month already.")
                 _save(study, lambda document: factor_edits.add_month(document, item, month))
 
 

@@ -19,7 +19,7 @@ from lsm_core.study_setup.inspection import Facts, field_values
 from lsm_core.study_setup.items import Item
 
 _CELLS = {"all": "All of its cells", "source": "Its highest part", "centre": "Its centre"}
-_FIND = "Find it"
+_FIND = "Automatic"
 
 
 class Details:
@@ -44,26 +44,22 @@ class Details:
                 "Value that means no data", value=None, format="%g", placeholder=_FIND, key=key
             )
         self._text("True CRS, if the file's is wrong or missing", "crs", "Such as EPSG:32643")
-        others = {other.identity: other for other in items if other.form == item.form and other != item}
-        self.shown["path"] = None
-        successor = (
-            is_own_factor
-            and others
-            and self._choose(
-                "Read this factor from another file",
-                "path",
-                {key: other.label for key, other in others.items()},
-                "Keep this file",
+        alike = (other for other in items if other != item and other.form == item.form and use.factors)
+        others = {other.identity: other for other in alike if use.role in roles.roles_for(other, self.study.spec)}
+        label, key = "Read this factor from another file", f"successor {self.key}"
+        successor = None
+        if others:
+            successor = st.selectbox(
+                label, others, None, lambda each: others[each].label, key, placeholder="Keep this file"
             )
-        )
-        self.keys.pop("path", None)
 
         def edit(document: Document) -> None:
             # Only what was changed here, since another tab may have changed the rest.
             changed = {name: value for name, value in self.keys.items() if value != self.shown[name]}
             roles.set_reading(document, item, use, changed)
-            if isinstance(successor, str):
-                replace_file(document, use.factors[0], others[successor])
+            if successor:
+                for name in use.factors[:1] if is_own_factor else use.factors:
+                    replace_file(document, name, others[successor])
 
         if st.button("Save", type="primary", key=f"save {self.key}"):
             make_edit(self.study, edit)
@@ -90,7 +86,7 @@ class Details:
             options = list(dict.fromkeys([*layers, *chosen]))
             label = "Layers or sheets to read"
             self.keys["layer"] = (
-                st.multiselect(label, options, chosen, placeholder="Find them", key=f"layer {self.key}") or None
+                st.multiselect(label, options, chosen, placeholder=_FIND, key=f"layer {self.key}") or None
             )
         if item.facts.get("bands", 1) > 1 and "band" not in item.keys:
             self._choose("Band to read", "band", range(1, item.facts["bands"] + 1), "Not chosen")
@@ -121,9 +117,13 @@ class Details:
         fields, date = self.facts.get("fields", []), self.facts.get("date")
         if fields:
             self._choose(
-                "Field with the date or year", "date", [*fields, NO_FIELD], f"Found: {date}" if date else _FIND
+                "Field with the date or year", "date", [*fields, NO_FIELD], f"{_FIND}: {date}" if date else _FIND
             )
-            label = self._choose("Field that tells landslides from other rows", "label", [*fields, NO_FIELD])
+            label = self._choose(
+                "Field that tells landslides from other rows",
+                "label",
+                {**{field: field for field in fields}, NO_FIELD: "None: every row is a landslide"},
+            )
             self.keys["label_value"] = None
             if label not in (None, NO_FIELD):
                 self._choose("Value that marks a landslide", "label_value", self._values(label))
@@ -149,7 +149,7 @@ class Details:
         now = {field: list(map(str, values)) for field, values in self.shown["where"].items()}
         first = next(iter(now), None)
         options = list(dict.fromkeys([None, *fields, first]))
-        label = "Keep only landslides whose field"
+        label = "Keep only some landslides, by the field"
         field = st.selectbox(
             label, options, options.index(first), lambda name: name or "Keep all", key=f"where {self.key}"
         )
@@ -157,7 +157,7 @@ class Details:
         if field:
             titles = {value: value for value in now.get(field, [])} | self._values(field)
             values = st.multiselect(
-                "is one of",
+                "Values to keep",
                 list(titles),
                 now.get(field),
                 lambda value: titles.get(value, value),

@@ -20,8 +20,8 @@ from lsm_core.storage.cache import key_of
 from lsm_core.storage.results import OUTSIDE, SUSCEPTIBILITY
 from lsm_core.study import Result, Study
 from lsm_core.study.applying import AppliedMap
-from lsm_core.study.scenario import numbered
 from lsm_core.study_setup.review import data_key
+from lsm_core.text import numbered
 
 # By factor: the question that was asked, and the model's class for each of the other area's codes.
 Matches = dict[str, tuple[UnmatchedClassesError, dict[float, str]]]

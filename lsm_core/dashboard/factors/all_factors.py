@@ -43,10 +43,18 @@ def all_factors(study: Study, review: Review) -> None:
 def _advice(found: Screening, titles: dict[str, str]) -> None:
     for name in found.table["factor"][found.table["suspicious"]]:
         st.warning(f"**{plain(titles[name])}** {SUSPICION}", icon=":material/warning:")
+    if (found.families["count"] > 1).any():
+        st.caption(
+            "Factors of one family, such as slope at several scales, are meant to be alike, so their own variance "
+            "inflation is high. The advice is therefore given by family, and each family's best factor stands for it."
+        )
+        show_table(found.families, titles)
     lines = []
     if found.redundant:
         names = "; ".join(titles[name] for name in found.redundant)
-        lines.append(f"Consider dropping these, since other factors say nearly the same: {plain(names)}.")
+        lines.append(
+            f"Consider dropping these and their families, since other factors say nearly the same: {plain(names)}."
+        )
     if found.near_duplicates:
         pairs = "; ".join(f"{titles[one]} and {titles[other]}" for one, other in found.near_duplicates)
         lines.append(f"These are nearly the same map, so keep one of each pair: {plain(pairs)}.")

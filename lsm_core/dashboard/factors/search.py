@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import streamlit as st
 
-from lsm_core.dashboard.widgets.jobs import computed, start_run
+from lsm_core.dashboard.widgets.jobs import computed, open_map, start_run
 from lsm_core.dashboard.widgets.tables import show_chart, show_table
 from lsm_core.dashboard.widgets.text import interval_text, plain
 from lsm_core.methods.registry import all_methods
@@ -65,7 +65,6 @@ def search(study: Study, review: Review) -> None:
             spec = ScenarioSpec(method=method, factors=chosen, search=strategy)
             name = add_scenario(study, spec, f"{methods[method].title}, searched subset")
             start_run(study, name)
-            st.session_state["following"] = name
-            st.switch_page("pages/model.py")
+            open_map(name)
     with st.expander("Every subset tried"):
         show_table(table, titles)

@@ -8,6 +8,7 @@ import streamlit as st
 from lsm_core.dashboard.widgets import web_maps
 from lsm_core.dashboard.widgets.jobs import start_run
 from lsm_core.dashboard.widgets.models import from_model
+from lsm_core.dashboard.widgets.results import choice_text
 from lsm_core.dashboard.widgets.tables import show_chart, show_table
 from lsm_core.dashboard.widgets.text import plain, show_error
 from lsm_core.errors import InputError
@@ -18,7 +19,7 @@ from lsm_core.schema import ZONE_NAMES
 from lsm_core.storage.results import ZONES
 from lsm_core.study import Result, Study
 from lsm_core.study.model import FittedModel
-from lsm_core.study_setup.scenarios import choose_zone
+from lsm_core.study_setup.scenarios import choose_zone, drop_earlier_choice
 from lsm_core.text import counted, number_text
 
 
@@ -69,6 +70,19 @@ def _zone_form(study: Study, result: Result, number: int, group: pd.Series) -> N
                 return
             start_run(study, result.name)
             st.rerun()
+    for position, earlier in enumerate(study.scenario_specs[result.name].earlier_choices):
+        st.markdown(choice_text(earlier))
+        with st.container(horizontal=True):
+            again = st.button(
+                f"Set for group {number}", key=f"again {position} {earlier}", disabled=not result.is_current
+            )
+            if again:
+                choose_zone(study, result.name, result.summary.grouping or "", number, earlier.zone, earlier.reason)
+            if st.button("Drop", key=f"drop {position} {earlier}") or again:
+                drop_earlier_choice(study, result.name, earlier)
+                if again:
+                    start_run(study, result.name)
+                st.rerun()
     st.caption(
         "Your choices change the map, and not the AUC. You have seen every landslide, so none is left to test your "
         "choices."

@@ -16,13 +16,26 @@ def importance(study: Study, result: Result) -> None:
         study,
         result,
         "importance",
-        lambda model, progress: (model.importance(progress), model.response_curves(progress)),
+        lambda model, progress: (
+            model.importance(progress),
+            model.response_curves(progress),
+            model.family_importance(progress),
+        ),
     )
     if not found:
         return
-    (table, curves), by_fold = found, found[0].set_index("factor").drop(columns="importance")
+    (table, curves, families), by_fold = found, found[0].set_index("factor").drop(columns="importance")
     titles = {name: study.title(name) for name in table["factor"]}
     falls = {name: row.to_numpy() for name, row in by_fold.iterrows()}
+    if len(families) < len(table):
+        st.subheader("By family", anchor=False)
+        together = {str(row): values.to_numpy() for row, values in families.iloc[:, 2:].iterrows()}
+        labels = {str(row): title for row, title in families["family"].items()}
+        show_chart(
+            ranked_bars(together, labels, "Fall in held-out AUC when the whole family is shuffled", "One fold"),
+            "families",
+        )
+        st.subheader("By factor", anchor=False)
     show_chart(ranked_bars(falls, titles, "Fall in held-out AUC when the factor is shuffled", "One fold"))
     st.caption("If two factors are correlated, the model can use either one. Each of them can then look unimportant.")
     st.subheader("Response curves", anchor=False)

@@ -27,8 +27,8 @@ def ratings(study: Study, result: Result) -> None:
         show_table(table)
     if result.summary.as_published and len(extreme := table.query("landslides > 0 and non_landslide_share == 0")):
         st.warning(
-            f"{len(extreme)} class(es) have landslides and no non-landslide cell. Their huge ratings can dominate the "
-            "map.",
+            f"Some classes ({len(extreme)}) have landslides and no non-landslide cell. Their huge ratings can dominate "
+            "the map.",
             icon=":material/warning:",
         )
 
@@ -42,7 +42,8 @@ def weights(study: Study, result: Result) -> None:
     unused = "This scenario is unweighted, so the weights only rank the factors. "
     st.caption(
         f"{unused * (result.summary.options.get('weighted') is False)}A weight says how much a factor matters, and not "
-        "in which direction. Correlated factors share their weight. Networks that agree can still all be wrong."
+        "in which direction. Correlated factors share their weight, as those of one family do, such as slope at "
+        "several scales. So judge a family as a whole, under Importance. Networks that agree can still all be wrong."
     )
 
 

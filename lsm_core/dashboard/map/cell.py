@@ -42,7 +42,7 @@ def why(study: Study, result: Result, cell: CellValues) -> None:
     if result.summary.groups:
         _group_record(result, model.group_at(cell.x, cell.y))
         return
-    show_chart(contribution_figure(model.explain(cell.x, cell.y), result.details.titles))
+    show_chart(contribution_figure(model.explain(cell.x, cell.y), result.details.titles | result.mapped_titles))
     st.caption(
         "The bars add up to the difference between this cell's score and the average score."
         if model.is_additive

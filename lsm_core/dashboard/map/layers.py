@@ -9,6 +9,7 @@ import streamlit as st
 from lsm_core.dashboard.map.cell import clicked_cell, why
 from lsm_core.dashboard.widgets import web_maps
 from lsm_core.dashboard.widgets.models import outside_hatching
+from lsm_core.dashboard.widgets.results import earlier_choices
 from lsm_core.dashboard.widgets.tables import show_table
 from lsm_core.dashboard.widgets.text import AUC_HELP, SLOPING_HELP, interval_text, plain, show_notices
 from lsm_core.dashboard.widgets.transfers import download_button
@@ -101,11 +102,14 @@ def _outside(study: Study, result: Result) -> list[Overlay]:
 
 def _accuracy(result: Result) -> None:
     summary = result.summary
+    if summary.map_with:
+        st.markdown("**Untested.** It is mapped with other layers than those that the model learned from.")
+        return
     if not summary.auc_interval:
         st.caption("This run was not validated, so its accuracy is unknown.")
         return
     slope = "" if summary.slope_auc is None else f" Slope alone: {summary.slope_auc:.3f}."
-    st.markdown(f"**AUC {summary.auc:.3f}**" + " before the swap of layers" * bool(summary.map_with), help=AUC_HELP)
+    st.markdown(f"**AUC {summary.auc:.3f}**", help=AUC_HELP)
     st.caption(f"95% interval {interval_text(summary.auc_interval)}.{slope}")
     if summary.differs_on_slopes:
         st.markdown(f"**On sloping ground: {summary.auc_sloping:.3f}**", help=SLOPING_HELP)
@@ -114,6 +118,8 @@ def _accuracy(result: Result) -> None:
 
 def _beside_map(result: Result) -> list[Notice]:
     """The warnings that the whole map may mislead."""
+    if result.summary.map_with:
+        return []
     doubts = [notice for notice in result.notices if notice.code in ("kept_leak", "maybe_roads", "few_zones")]
     return [*doubts, *filter(None, [result.accuracy_warning])]
 
@@ -132,6 +138,7 @@ def zones_against_landslides(result: Result) -> None:
     show_notices(notice for notice in result.notices if notice not in _beside_map(result))
     for group, choice in result.summary.choices.items():
         st.caption(f"Group {group} was set by hand to {ZONE_NAMES[choice.zone - 1].lower()}: {plain(choice.reason)}")
+    earlier_choices(result)
 
 
 def downloads(study: Study, result: Result) -> None:

@@ -1,25 +1,25 @@
-"""The Model page's form."""
+"""The Model page's choice of a method and its options."""
 
 from __future__ import annotations
 
+import contextlib
+from dataclasses import dataclass
 from typing import Any
 
 import streamlit as st
 
+from lsm_core.dashboard.model.factor_boxes import factor_boxes
 from lsm_core.dashboard.model.options import option_form
-from lsm_core.dashboard.widgets.jobs import run_and_follow, run_job, show_runs, start_run
-from lsm_core.dashboard.widgets.review import left_out_factors
-from lsm_core.dashboard.widgets.session import go_to
-from lsm_core.dashboard.widgets.text import plain, show_error
+from lsm_core.dashboard.widgets.text import plain
 from lsm_core.errors import InputError
 from lsm_core.methods.registry import all_methods
 from lsm_core.readers.numbers import parse_list
 from lsm_core.schema import ScenarioSpec, ZoneRule, checked, default_zone_rule
 from lsm_core.study import Study
-from lsm_core.study.scenario import suggested_title
-from lsm_core.study_setup.scenarios import add_ladder, add_scenario
+from lsm_core.study_setup.scenarios import differences, with_choices_set_aside
 
 _PAPERS = ("fr-ann", "chameleon", "ca-aqd")
+_WITHOUT_CONTROL = ("breaks",)
 _ZONE_RULES: dict[ZoneRule, str] = {
     "landslides": "Target shares of landslides",
     "natural": "Natural breaks",
@@ -32,30 +32,43 @@ _ZONE_VALUES = {
 }
 
 
-def copy_into_form(spec: ScenarioSpec) -> None:
-    st.session_state["draft"] = spec
-    st.session_state["form round"] = st.session_state.get("form round", 0) + 1
+@dataclass(frozen=True)
+class Draft:
+    """What the form holds. `table` has the keys of a scenario, unchecked."""
+
+    table: dict[str, Any]
+    validate: bool
+
+    def spec(self) -> ScenarioSpec:
+        return checked(ScenarioSpec, self.table)
 
 
-def scenario_form(study: Study) -> None:
-    """Starts from the last scenario, so that trying another subset takes one tick."""
+def copy_into_form(spec: ScenarioSpec, editing: str | None = None) -> None:
+    """With `editing`, the form then changes that scenario."""
+    st.session_state.update({"draft": spec, "editing": editing, "form round": form_round() + 1})
+
+
+def form_round() -> int:
+    return int(st.session_state.get("form round", 0))
+
+
+def scenario_form(study: Study) -> Draft:
+    """It starts from the last scenario's method and factors. Options never carry over unasked."""
     last = list(study.scenario_specs.values())[-1]
-    start: ScenarioSpec = st.session_state.setdefault("draft", last)
-    key = f"form {st.session_state.get('form round', 0)}"
-    left, right = st.columns((3, 2), gap="medium")
-    with left.container(border=True, height="stretch"):
-        factors = _factor_boxes(study, start, key)
-    with right.container(border=True, height="stretch"):
+    key = f"form {form_round()}"
+    if f"{key} seed" not in st.session_state and (left := st.session_state.get("form left")) and left[0] == key:
+        st.session_state["draft"] = left[1]  # Streamlit forgets the widgets of a page that was left.
+    start: ScenarioSpec = st.session_state.setdefault("draft", ScenarioSpec(method=last.method, factors=last.factors))
+    with st.container(border=True):
         method = _method_choice(start, key)
-    with st.expander("Options"):
-        options = option_form(
-            all_methods()[method].options_type, start.options if method == start.method else {}, f"{key} {method}"
-        )
-        options |= {"breaks": start.options["breaks"]} if "breaks" in start.options and method == start.method else {}
-        with st.container(horizontal=True, vertical_alignment="bottom"):
+        is_same = method == start.method
+        with st.expander("Options"):
+            options = option_form(
+                all_methods()[method].options_type, start.options if is_same else {}, f"{key} {method}"
+            )
             zones = _zone_choice(start, key, bool(options.get("as_published")))
             seed = st.number_input(
-                "Seed", 0, 2**32 - 1, start.seed, key=f"{key} seed", width=160, help="The same seed gives the same map."
+                "Seed", 0, 2**32 - 1, start.seed, key=f"{key} seed", help="The same seed gives the same map."
             )
             validate = st.toggle(
                 "Validate",
@@ -63,45 +76,41 @@ def scenario_form(study: Study) -> None:
                 key=f"{key} validate",
                 help="Measure the AUC by spatial cross-validation. Without it, you get a map of unknown accuracy.",
             )
-    suggested = suggested_title(
-        all_methods()[method].title, bool(options.get("as_published")), len(factors), len(study.factors)
+        remark = st.container()
+    with st.container(border=True):
+        factors = factor_boxes(study, start, key)
+    options |= {name: start.options[name] for name in _WITHOUT_CONTROL if name in start.options and is_same}
+    carried = start.model_dump(include={"search", "map_with", "earlier_choices"}, exclude_defaults=True)
+    draft = Draft({"method": method, "factors": factors, "seed": seed, "options": options} | zones | carried, validate)
+    with contextlib.suppress(InputError), remark:  # The trial tells of a mistake.
+        draft = _with_choices(draft, start, study)
+        st.session_state["form left"] = key, draft.spec()
+        _say_differences(draft.spec())
+    return draft
+
+
+def _with_choices(draft: Draft, start: ScenarioSpec, study: Study) -> Draft:
+    """Zones set by hand belong to their groups, which any other setting changes."""
+    spec, chosen = (
+        draft.spec(),
+        {name: start.options[name] for name in ("choices", "grouping") if name in start.options},
     )
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        title = st.text_input(
-            "Scenario name", placeholder=suggested, key=f"{key} title", max_chars=100, width=420
-        ).strip()
-        pressed = st.button("Run", type="primary", icon=":material/play_arrow:", disabled=not factors, width=140)
-        ladder = method == "fr-ann" and st.button(
-            "Run the factor ladder",
-            disabled=len(factors) < 2,
-            help=(
-                "The experiment of Tang et al. It runs all these factors, and then drops those with the lowest "
-                "weights. Each subset is run with and without weights."
-            ),
-        )
-    if not factors:
-        st.caption("Tick at least one factor.")
-    if pressed or ladder:
-        table: dict[str, Any] = {
-            "title": title or None,
-            "method": method,
-            "factors": factors,
-            "seed": seed,
-            "options": options,
-        }
-        try:
-            spec = checked(ScenarioSpec, table | zones)
-            names = add_ladder(study, spec) if ladder else [add_scenario(study, spec, suggested)]
-        except InputError as error:
-            show_error(error)
-            return
-        copy_into_form(spec)
-        st.session_state["compare first"] = names if ladder else []
-        if ladder:
-            for name in names:
-                start_run(study, name)
-            go_to("compare")
-        run_and_follow(study, names[0], validate)
+    if "choices" not in chosen:
+        return draft
+    whole = spec.model_copy(update={"options": spec.options | chosen})
+    same = start.model_copy(
+        update={"title": None, "factors": [name for name in study.factors if name in (start.factors or study.factors)]}
+    )
+    return Draft((whole if whole.plain() == same.plain() else with_choices_set_aside(whole)).plain(), draft.validate)
+
+
+def _say_differences(spec: ScenarioSpec) -> None:
+    texts = differences(spec) + [f"Earlier zones set by hand: {len(spec.earlier_choices)}"] * bool(spec.earlier_choices)
+    if texts:
+        st.caption(f"Not the default: {plain('; '.join(texts))}.")
+        if st.button("Use the defaults", type="tertiary"):
+            copy_into_form(ScenarioSpec(method=spec.method, factors=spec.factors), st.session_state.get("editing"))
+            st.rerun()
 
 
 def _zone_choice(start: ScenarioSpec, key: str, as_published: bool) -> dict[str, Any]:
@@ -113,84 +122,36 @@ def _zone_choice(start: ScenarioSpec, key: str, as_published: bool) -> dict[str,
         list(_ZONE_RULES).index(start.zones or default),
         format_func=_ZONE_RULES.__getitem__,
         key=f"{key} zones {default}",
-        width=260,
     )
     keys: dict[str, Any] = {} if rule == default and start.zones != rule else {"zones": rule}
     if rule in _ZONE_VALUES:
         name, label = _ZONE_VALUES[rule]
         shown = "; ".join(f"{100 * share:g}" for share in getattr(start, name))
-        text = st.text_input(label, shown, key=f"{key} {name}", width=380)
+        text = st.text_input(label, shown, key=f"{key} {name}")
         keys[name] = (parse_list(text.replace("%", "")) / 100).round(6).tolist()
     return keys
 
 
-def _factor_boxes(study: Study, start: ScenarioSpec, key: str) -> list[str]:
-    names, left_out = study.factors, left_out_factors(study)
-
-    def tick(state: bool) -> None:
-        st.session_state.update({f"{key} factor {name}": state for name in names})
-
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.subheader("Factors", anchor=False)
-        st.button("All", type="tertiary", on_click=tick, args=(True,))
-        st.button("None", type="tertiary", on_click=tick, args=(False,))
-    columns = st.columns(3 if len(names) > 12 else 2)
-    ticked = []
-    for position, name in enumerate(names):
-        st.session_state.setdefault(f"{key} factor {name}", name in (start.factors or names))
-        column, label = columns[position * len(columns) // len(names)], plain(study.title(name))
-        if name in left_out:
-            column.checkbox(
-                f"{label} (left out)", disabled=True, key=f"left out {name}", help="The Data page says why."
-            )
-        elif column.checkbox(label, key=f"{key} factor {name}"):
-            ticked.append(name)
-    return ticked
-
-
 def _method_choice(start: ScenarioSpec, key: str) -> str:
-    st.subheader("Method", anchor=False)
     others = [name for name in all_methods() if name not in _PAPERS]
-    choices = [*_PAPERS, *(["other"] if others else [])]
+    choices = [*_PAPERS, "other"]
     method = st.radio(
-        "Method",
+        "**Method**",
         choices,
-        choices.index(start.method) if start.method in _PAPERS else len(choices) - 1,
+        choices.index(start.method if start.method in _PAPERS else "other"),
         format_func=lambda name: all_methods()[name].title if name in all_methods() else "Another method",
-        captions=[all_methods()[name].summary if name in all_methods() else "" for name in choices],
         key=f"{key} method",
-        label_visibility="collapsed",
+        horizontal=True,
     )
     if method == "other":
-        first = others.index(start.method) if start.method in others else 0
+        first = others.index(start.method) if start.method in others else others.index("fr")
         method = st.selectbox(
             "Other method",
             others,
             first,
-            format_func=lambda name: all_methods()[name].title,
+            lambda name: all_methods()[name].title,
             key=f"{key} other",
             label_visibility="collapsed",
         )
-        st.caption(plain(all_methods()[method].summary))
+    st.caption(plain(all_methods()[method].summary))
     return method
-
-
-def go_to_new_map(study: Study) -> None:
-    """When the run that this tab started has ended well."""
-    name = st.session_state.get("following")
-    if name and (job := run_job(study, name)) and job.succeeded:
-        st.session_state["scenario"] = st.session_state.pop("following")
-        go_to("map")
-
-
-def follow_run(study: Study) -> None:
-    """Show the runs under way, or say why this tab's gave no map."""
-    show_runs(study)
-    go_to_new_map(study)
-    name = st.session_state.get("following")
-    job = run_job(study, name) if name else None
-    if job and job.fault:
-        show_error(job.fault)
-    elif job and job.stop.is_set():
-        del st.session_state["following"]
-        st.info("The run was cancelled. Earlier results are untouched.", icon=":material/stop_circle:")

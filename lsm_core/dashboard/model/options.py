@@ -32,7 +32,7 @@ def option_form(options: type[Options], start: dict[str, Any], key: str) -> dict
     schemas = {
         name: schema for name, schema in options.schemas().items() if schema["type"] != "object" and name != "grouping"
     }
-    grid = st.grid(4, vertical_alignment="bottom")
+    grid = st.grid(2, vertical_alignment="bottom")
     for name, schema in sorted(schemas.items(), key=lambda item: item[1]["type"] == "boolean"):
         value, label = start.get(name, schema["default"]), schema["title"]
         shared: dict[str, Any] = {"help": schema["description"], "key": f"{key} {name}"}

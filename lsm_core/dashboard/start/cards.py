@@ -1,6 +1,6 @@
 """The parts of the Start page."""
 
-from functools import partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 
 import streamlit as st
@@ -8,13 +8,17 @@ import streamlit as st
 from lsm_core.dashboard.widgets.jobs import start_run, watch
 from lsm_core.dashboard.widgets.session import switch_to, workspace
 from lsm_core.dashboard.widgets.text import error_text, plain, show_error
-from lsm_core.dashboard.widgets.transfers import Uploads, upload_box
+from lsm_core.dashboard.widgets.transfers import Uploads, show_picture, upload_box
 from lsm_core.errors import InputError
 from lsm_core.export.study_zip import import_study
+from lsm_core.figures.pictures import relief_picture, small_map
+from lsm_core.figures.styles import MAP_STYLES
 from lsm_core.runtime.limits import size_text
 from lsm_core.server.jobs import JOBS, Job
 from lsm_core.storage.files import size_of
+from lsm_core.storage.results import ZONES
 from lsm_core.storage.visitors import expiry_days
+from lsm_core.storage.workspace import BUNDLE
 from lsm_core.study import Study
 from lsm_core.study_setup import balakot
 from lsm_core.text import counted
@@ -23,11 +27,24 @@ _RUN_ON_OPENING = 20
 
 
 def example_card() -> None:
-    with st.container(border=True, height="stretch"):
-        st.subheader("See an example", anchor=False)
-        st.write("A synthetic valley with 420 landslides and the factors of both papers. One click draws its map.")
-        if st.button("Open the example", type="primary", icon=":material/landscape:"):
-            _open_and_run(workspace().example())
+    with st.container(border=True, height="stretch", horizontal=True, vertical_alignment="center"):
+        with st.container():
+            st.subheader("See an example", anchor=False)
+            st.write("A synthetic valley with 420 landslides and the factors of both papers. One click draws its map.")
+            if st.button("Open the example", type="primary", icon=":material/landscape:"):
+                _open_and_run(workspace().example())
+        with st.container(width=170):
+            show_picture(_example_picture(), "The heights of the example valley", "border-radius:6px")
+
+
+@cache
+def _example_picture() -> bytes:
+    return relief_picture(BUNDLE / "sample_data/elevation.tif")
+
+
+@lru_cache(maxsize=128)
+def _map_picture(folder: Path) -> bytes:
+    return small_map(folder / ZONES, MAP_STYLES[ZONES], 144)
 
 
 def new_study_card() -> None:
@@ -58,11 +75,15 @@ def study_list() -> None:
         with st.container(border=True, horizontal=True, vertical_alignment="center"):
             try:
                 study = Study(file, workspace())
-                maps = len(study.results())
+                results = list(study.results().values())
+                maps, picture = len(results), results and _map_picture(results[-1].folder)
             except (InputError, OSError) as error:
                 st.markdown(f"**{plain(file.parent.name)}**  \n:red[{error_text(error)}]", width="stretch")
                 _delete_button(key, file, file.parent.name)
                 continue
+            if picture:
+                with st.container(width=72):
+                    show_picture(picture, "Its latest map of zones", "max-height:72px;border-radius:4px")
             facts = [counted(len(study.factors), "factor"), counted(maps, "map")]
             facts += [] if workspace().owns(file) else [f"in the folder {file.parent.name}"]
             st.markdown(f"**{plain(study.name)}**  \n:gray[{plain(' · '.join(facts))}]", width="stretch")

@@ -80,6 +80,11 @@ def places(study: Study, result: Result) -> None:
         f"very high ground, and **{rated.below_high:,}** more {'lies' if rated.below_high == 1 else 'lie'} below such "
         f"ground within {reach:,} m."
     )
+    if rated.unmapped:
+        st.warning(
+            f"Not rated, because the map does not cover them: {counted(rated.unmapped, 'place')}.",
+            icon=":material/warning:",
+        )
     show_notices(rated.notices)
     # The user's own fields are shown as text, and the space keeps their names apart from ours.
     shown = rated.table.head(5000).astype(dict.fromkeys(rated.fields, "string"))

@@ -7,7 +7,8 @@ from typing import NoReturn
 
 import streamlit as st
 
-from lsm_core.dashboard.widgets.text import plain
+from lsm_core.dashboard.widgets.text import plain, show_error
+from lsm_core.errors import InputError
 from lsm_core.runtime.limits import size_text
 from lsm_core.study import Study
 from lsm_core.study_setup.changes import Dependants, Edit, dependants, describe, listing
@@ -69,21 +70,30 @@ def last_change(study: Study, within: str = "") -> None:
     """With `within`, only a change that replaced or deleted a file of that folder."""
     if _PENDING in st.session_state:
         _confirm(study, *st.session_state[_PENDING])
-    change = study.history.last()
+    change, shown = study.history.last(), st.session_state.get("change shown")
+    st.session_state["change shown"] = change and change.identity
     if change and (not within or any(path.startswith(within) for path in change.put_aside)):
         with st.container(horizontal=True, vertical_alignment="center", key="last-change"):
             told = f"**Last change.** {plain(' '.join(describe(change)))}"
             (st.warning if change.replaced else st.caption)(told, width="stretch")
             label = "Undo: bring it back" if change.put_aside else "Undo"
-            if st.button(label, icon=":material/undo:", key=f"undo {change.identity}"):
-                study.history.undo(change.identity)
-                _again()
+            pressed = st.button(label, icon=":material/undo:", key="undo")
+        if pressed:
+            try:
+                study.history.undo(shown or "")
+            except InputError as error:
+                show_error(error)
+                return
+            _again()
 
 
 def earlier_files(study: Study) -> None:
     if size := study.history.earlier_bytes():
         with st.popover("Replaced and deleted files", icon=":material/delete:"):
-            st.write(f"They are kept, so that you can undo. They take {size_text(max(size, 10**5))}.")
+            st.write(
+                f"They are kept, so that you can undo. They take {size_text(max(size, 10**5))}. If you delete them, "
+                "you cannot undo back past their replacement."
+            )
             if st.button("Delete them for good"):
                 study.history.discard_earlier()
                 _again()

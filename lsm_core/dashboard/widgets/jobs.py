@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar, cast
+from typing import NoReturn, TypeVar, cast
 
 import streamlit as st
 
+from lsm_core.dashboard.widgets.session import go_to
 from lsm_core.dashboard.widgets.text import plain, show_error
 from lsm_core.runtime.cluster import using_scheduler
 from lsm_core.runtime.limits import is_serving
 from lsm_core.runtime.progress import Progress
 from lsm_core.server.jobs import JOBS, Job
 from lsm_core.study import Study
+from lsm_core.study.trial import Trial
+from lsm_core.study_setup.scenarios import run_keeping_choices
 
 Value = TypeVar("Value")
 _RUN = "run "
 
 
-def _submit(study: Study, key: str, title: str, work: Callable[[Progress], object], can_wait: bool = False) -> Job:
+def submit(study: Study, key: str, title: str, work: Callable[[Progress], object], can_wait: bool = False) -> Job:
     scheduler = study.workspace.scheduler
 
     def scheduled(progress: Progress) -> object:
@@ -28,14 +31,16 @@ def _submit(study: Study, key: str, title: str, work: Callable[[Progress], objec
     return JOBS.submit(Job(study.workspace.folder, study.file, key, title, scheduled, can_wait))
 
 
-def start_run(study: Study, name: str, validate: bool = True, can_wait: bool = False) -> Job:
+def start_run(
+    study: Study, name: str, validate: bool = True, can_wait: bool = False, trial: Trial | None = None
+) -> Job:
     file, workspace = study.file, study.workspace
     title = Study(file, workspace).scenario_titles[name]
-    return _submit(
+    return submit(
         study,
         _RUN + name,
         title,
-        lambda progress: Study(file, workspace).run(name, validate, progress=progress),
+        lambda progress: run_keeping_choices(Study(file, workspace), name, validate, trial, progress),
         can_wait,
     )
 
@@ -44,11 +49,20 @@ def run_job(study: Study, name: str) -> Job | None:
     return JOBS.find(study.file, _RUN + name)
 
 
-def run_and_follow(study: Study, name: str, validate: bool = True) -> None:
-    """The Model page opens the map when the run has ended."""
-    start_run(study, name, validate)
-    st.session_state["following"] = name
-    st.rerun()
+def forget_run(study: Study, name: str) -> None:
+    JOBS.drop(study.file, _RUN + name)
+
+
+def open_map(name: str) -> NoReturn:
+    """The Map page waits for the scenario's run, if that is under way."""
+    st.session_state["awaited"] = name
+    go_to("map")
+
+
+def stop_trial() -> None:
+    """The tab's trial would hold up all that its user does next."""
+    if job := st.session_state.pop("trial job", None):
+        JOBS.drop(job.owner, job.key)
 
 
 def show_runs(study: Study) -> bool:
@@ -90,7 +104,7 @@ def computed(
         if label and not place.button(label, key=f"start {key}", type="primary"):
             return None
         place.empty()
-        job = _submit(study, key, title, work)
+        job = submit(study, key, title, work)
         job.ended.wait(0.6)
     if job.succeeded:
         return cast(Value, job.value)

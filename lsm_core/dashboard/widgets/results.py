@@ -8,14 +8,23 @@ from lsm_core.dashboard.widgets.jobs import run_job, show_runs, start_run
 from lsm_core.dashboard.widgets.rerunning import offer_run
 from lsm_core.dashboard.widgets.session import next_step
 from lsm_core.dashboard.widgets.text import plain, show_error
-from lsm_core.errors import ChangedGroupsError
+from lsm_core.schema import ZONE_NAMES, EarlierChoice
 from lsm_core.study import Result, Study
-from lsm_core.study_setup.scenarios import clear_zones
 
 
 def finished(study: Study, purpose: str) -> dict[str, Result]:
     """The study's results. With none, show the run under way or say what to do, and stop."""
     running, done = show_runs(study), study.results()
+    # A map that was just asked for must not be stood in for by another.
+    if (awaited := st.session_state.get("awaited")) and not (awaited in done and done[awaited].is_current):
+        if (job := run_job(study, awaited)) and job.is_active:
+            st.stop()
+        del st.session_state["awaited"]
+        if job and job.succeeded:
+            st.session_state["scenario"] = awaited
+            st.rerun()
+        if job and job.fault and done:
+            show_error(job.fault)
     if not done and running:
         st.stop()
     if not done:
@@ -52,11 +61,8 @@ def warn_if_stale(study: Study, result: Result) -> None:
     job = run_job(study, result.name)
     if job and job.fault:
         show_error(job.fault)
-    is_stuck = bool(job and isinstance(job.fault, ChangedGroupsError))
 
     def run(name: str) -> None:
-        if is_stuck:
-            clear_zones(study, name)
         start_run(study, name)
         if name != result.name:
             st.session_state["awaited"] = name
@@ -64,11 +70,23 @@ def warn_if_stale(study: Study, result: Result) -> None:
 
     with st.container(horizontal=True, vertical_alignment="center"):
         st.warning("Out of date: the data or the settings have changed since this was run.", icon=":material/history:")
-        offer_run(study, result.name, "Clear my zones and run again" if is_stuck else "Run again", run, is_main=True)
+        offer_run(study, result.name, "Run again", run, is_main=True)
+
+
+def choice_text(choice: EarlierChoice) -> str:
+    return f"Earlier group {choice.group}, {ZONE_NAMES[choice.zone - 1].lower()}: {plain(choice.reason)}"
+
+
+def earlier_choices(result: Result) -> None:
+    if choices := result.study.scenario_specs[result.name].earlier_choices:
+        start = "The groups have changed, so this map lacks these zones of yours. Set them again on the Inside page."
+        st.warning("\n- ".join([start, *map(choice_text, choices)]), icon=":material/history:")
 
 
 def auc_text(result: Result) -> str:
     sloping = f" ({result.summary.auc_sloping:.3f} on sloping ground)" if result.summary.differs_on_slopes else ""
+    if result.summary.map_with:
+        return "Untested"
     return "Not validated" if result.auc is None else f"AUC {result.auc:.3f}{sloping}"
 
 

@@ -23,7 +23,3 @@ def known_review(study: Study) -> Review | None:
     """It starts no work."""
     job = JOBS.find(study.file, _REVIEW + data_key(study))
     return job.value if job and job.succeeded else None
-
-
-def left_out_factors(study: Study) -> set[str]:
-    return set(found.left_out) if (found := known_review(study)) else set()

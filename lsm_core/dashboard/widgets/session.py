@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import NoReturn
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from lsm_core.dashboard.widgets.context import context_controls
 from lsm_core.dashboard.widgets.text import plain, show_error
 from lsm_core.errors import InputError
 from lsm_core.server.access import workspace_for
@@ -46,7 +48,7 @@ def switch_to(file: Path, page: str) -> NoReturn:
     go_to(page)
 
 
-def page_study(title: str) -> Study:
+def page_study(title: str, has_maps: bool = True) -> Study:
     """Head the page, and return its study. With none open, say what to do and stop."""
     file = open_file()
     if file is None:
@@ -61,6 +63,9 @@ def page_study(title: str) -> Study:
         st.markdown(f":gray[{plain(study.name)}]", width="content")
         if study.spec.synthetic:
             st.badge("Synthetic data", color="violet", help="Made up by a script. It is no real place.")
+        if has_maps and study.spec.factors:
+            st.space("stretch")
+            context_controls(study)
     return study
 
 
@@ -82,6 +87,10 @@ def go_button(page: str, label: str) -> None:
 
 def go_to(page: str) -> NoReturn:
     """The address keeps the study, so that Back finds it again."""
+    # A slow browser goes on asking for this page's progress bar, and names this page when it does. Streamlit would then
+    # run this page again over the new one, and leave a blank. It ignores such requests for a fragment that is gone.
+    if context := get_script_run_ctx():
+        context.fragment_storage.clear()
     st.switch_page(f"pages/{page}.py", query_params={"study": st.session_state.get("study", [])})
 
 

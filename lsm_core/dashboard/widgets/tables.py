@@ -47,7 +47,11 @@ def show_matrix(counts: Mapping[str, float], others: str) -> None:
 def lazy_tabs(views: Mapping[str, Callable[..., None]], key: str, *arguments: object) -> None:
     """Only the tab that is open is drawn."""
     for tab, view in zip(
-        st.tabs(list(views), key=f"{key} {list(views)}", on_change="rerun"), views.values(), strict=True
+        st.tabs(
+            list(views), default=st.session_state.pop(f"{key} tab", None), key=f"{key} {list(views)}", on_change="rerun"
+        ),
+        views.values(),
+        strict=True,
     ):
         if tab.open:
             with tab:

@@ -48,6 +48,11 @@ def show_notices(notices: Iterable[Notice]) -> None:
             )
 
 
+def verdict_text(verdict: str) -> str:
+    colour = {"better": "blue", "worse": "orange"}.get(verdict, "gray")
+    return verdict if verdict == "reference" else f":{colour}-badge[{verdict}]"
+
+
 def interval_text(bounds: Iterable[float]) -> str:
     return " to ".join(f"{bound:.3f}" for bound in bounds)
 

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import WeakMethod
 
 import streamlit as st
 from streamlit_folium import st_folium
@@ -16,6 +17,7 @@ from lsm_core.figures.styles import HILLSHADE_STYLE, MAP_STYLES, Style, swatch
 from lsm_core.figures.tiles import (
     OutlineTiles,
     RasterTiles,
+    ScoredTiles,
     display_crs,
     viewable_blocks,
     viewable_cells,
@@ -24,13 +26,16 @@ from lsm_core.figures.web_map import Overlay, base_map, layer_group, place_at
 from lsm_core.runtime.arrays import Array
 from lsm_core.server.routes import ASSETS, tile_url
 from lsm_core.storage.cache import key_of
+from lsm_core.storage.results import ZONES
 from lsm_core.study import Result, Study
+from lsm_core.study.trial import Trial
 
 if TYPE_CHECKING:
     from lsm_core.factors.grid import Grid, Window
     from lsm_core.factors.layers import Layer
 
 LANDSLIDE_LEGEND = swatch("#10151c", "Known landslide", "border:2px solid #fff;border-radius:50%;transform:scale(0.7)")
+_PLACE_ZOOM = 15
 # Sent by Streamlit's protocol for components, since st_folium would hold each click back for a quarter of a second.
 _SEND_CLICK = """window.parent.postMessage({
     isStreamlitMessage: true, type: "streamlit:setComponentValue", dataType: "json", value: {last_clicked: event.latlng}
@@ -86,15 +91,34 @@ def _key(grid: Grid, name: str) -> str:
     return f"{name} {key_of(asdict(grid))}"
 
 
+def trial_overlay(study: Study, trial: Trial, file: str) -> Overlay:
+    tiles = ScoredTiles(
+        trial.fingerprint, trial.stack.grid, MAP_STYLES[file], WeakMethod(trial.at_cells), file == ZONES
+    )
+    return Overlay(tile_url(study.workspace, tiles), 0.75)
+
+
 def show_map(
-    grid: Grid, overlays: list[Overlay], name: str, base: str | None = None, height: int = 600, clickable: bool = False
+    grid: Grid,
+    overlays: list[Overlay],
+    name: str,
+    base: str | None = None,
+    height: int = 600,
+    clickable: bool = False,
+    linked: bool = False,
 ) -> None:
     """Panning and zooming ask only for tiles; they do not run the page again."""
+    (own, legend), place = st.session_state.get("context overlays", ([], "")), st.session_state.get("place")
+    marker = (_last_click(grid, name) if clickable else None) or place
     st_folium(
-        base_map(grid, ASSETS, _SEND_CLICK * clickable),
+        base_map(grid, ASSETS, _SEND_CLICK * clickable, linked),
         key=_key(grid, name),
         height=height,
         use_container_width=True,
         returned_objects=[],
-        feature_group_to_add=layer_group(grid, overlays, base, _last_click(grid, name) if clickable else None),
+        feature_group_to_add=layer_group(grid, [*overlays, *own], base, marker),
+        center=place,
+        zoom=place and _PLACE_ZOOM,
     )
+    if legend:
+        st.html(f'<div style="display:flex;flex-wrap:wrap;gap:0 16px">{legend}</div>')
