@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import statistics
 import sys
 import time
 from contextlib import contextmanager
@@ -39,16 +40,45 @@ def _text(page, text):
     _wait_for(page, f"() => document.body.innerText.includes({text!r})")
 
 
-def _run_time(dashboard, method):
+def _choose_method(dashboard, method):
     dashboard.go("Model")
     if method in PAPERS:
         dashboard.tick(BUILT_IN[method].title)
     else:
         dashboard.tick("Another method")
         dashboard.choose("Other method", BUILT_IN[method].title)
+    dashboard.see("95% interval")
+    dashboard.wait_for_jobs()
+
+
+def tick_time(dashboard, method, repeats=3):
+    """From a tick until the new AUC, curve and tiles are all on screen. Each subset is new, so no tile is cached."""
+    _choose_method(dashboard, method)
+    page = dashboard.page
+    frame = page.query_selector("iframe[title*=st_folium]").content_frame()
+    layer = "[...document.querySelectorAll('img.leaflet-tile')].at(-1)?.src"
+    curve = "document.querySelector('.js-plotly-plot').data?.[1].y"
+    times = []
+    for number in range(repeats):
+        box = page.locator('[class*="st-key-members-"] label').nth(number).bounding_box()
+        before = json.dumps(frame.evaluate(layer)), json.dumps(page.evaluate(f"JSON.stringify({curve})"))
+        start = time.perf_counter()
+        page.mouse.click(box["x"] + 8, box["y"] + box["height"] / 2)
+        _wait_for(frame, f"() => {layer} && {layer} != {before[0]} && ({_TILES_IN})()")
+        _wait_for(page, f"() => JSON.stringify({curve}) != {before[1]}")
+        times.append(time.perf_counter() - start)
+        dashboard.wait_for_jobs()
+    dashboard.press("All")
+    dashboard.wait_for_jobs()
+    return statistics.median(times)
+
+
+def _run_time(dashboard, method):
+    """Of keeping a try that is on screen."""
+    _choose_method(dashboard, method)
     dashboard.type("Scenario name", f"Timed {time.time():.0f}")
-    button = dashboard.page.locator("button").filter(has=dashboard.page.get_by_text("Run", exact=True))
-    took = seconds(lambda: (button.click(), _wait_for_tiles(dashboard.page)), 1)
+    button = dashboard.page.get_by_role("button", name="Keep and open its map")
+    took = seconds(lambda: (button.click(), _text(dashboard.page, "Opacity"), _wait_for_tiles(dashboard.page)), 1)
     dashboard.settle()
     return took
 
@@ -76,12 +106,14 @@ def _dashboard(browser, folder, home):
 
 def method_times(folder, home):
     with _browser() as browser, _dashboard(browser, folder, home) as dashboard:
-        return {method: _run_time(dashboard, method) for method in BUILT_IN}
+        return {method: tick_time(dashboard, method, 1) for method in BUILT_IN}
 
 
 def _study_times(dashboard):
     page = dashboard.page
-    times = {f"Run to a drawn {BUILT_IN[method].title} map": _run_time(dashboard, method) for method in PAPERS}
+    methods = ("fr", "woe", "gam", *PAPERS)
+    times = {f"A tick, with `{method}`": tick_time(dashboard, method) for method in methods}
+    times["Keep, to the saved CA-AQD map"] = _run_time(dashboard, "ca-aqd")
     times["A new screen of tiles"] = seconds(
         lambda: (dashboard.in_map("() => { window.map.zoomIn(1, {animate: false}) }"), _wait_for_tiles(page))
     )

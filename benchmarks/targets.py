@@ -125,8 +125,18 @@ def scoring(folder):
     )
     models = {"100-tree forest": forest, "200 boosted trees": boosted}
     for title, ours, theirs, count in (
-        ("100-tree forest", Trees.of(forest.estimators_, 0.01), lambda rows: forest.predict_proba(rows)[:, 1], 2**19),
-        ("200 boosted trees", Trees.of(boosted.estimators_[:, 0], 0.1), boosted.decision_function, 2**19),
+        (
+            "100-tree forest",
+            Trees.of([each.tree_ for each in forest.estimators_], 0.01),
+            lambda rows: forest.predict_proba(rows)[:, 1],
+            2**19,
+        ),
+        (
+            "200 boosted trees",
+            Trees.of([each.tree_ for each in boosted.estimators_[:, 0]], 0.1),
+            boosted.decision_function,
+            2**19,
+        ),
         ("SVM", fit_svm(columns, training, 1), SVC().fit(columns.T, training.targets).decision_function, 2**16),
     ):
         blocks = [np.ascontiguousarray(cells[:, rows]) for rows in chunks(count, 2**15)]

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from lsm_core.methods.base import Method, Model, Options
+from lsm_core.methods.growing import Bins
 from lsm_core.methods.training import DesignModel, Training, standard_design
 from lsm_core.methods.trees import Trees
 from lsm_core.runtime.progress import check_cancelled
@@ -36,20 +37,26 @@ class Boosting(Method[BoostingOptions]):
     options_type = BoostingOptions
 
     def fit(self, samples: Samples) -> Model:
-        from sklearn.ensemble import GradientBoostingClassifier
-
         design, training = (
             standard_design(self.area),
             Training.draw(samples, self.random(), _MOST_LANDSLIDES, _BACKGROUND),
         )
-        boosted = GradientBoostingClassifier(
-            n_estimators=self.options.trees,
-            learning_rate=self.options.rate,
-            max_depth=self.options.depth or int(np.clip(np.log2(samples.landslide_count / 50) + 0.5, 2, 5)),
-            min_weight_fraction_leaf=min(0.25, 2 * _LEAF_WEIGHT / training.weights.sum()),
-            subsample=0.5,
-            max_features="sqrt",
-            init="zero",
-            random_state=self.seed,
-        ).fit(design(training.table).T, training.targets, training.weights, monitor=lambda *_: check_cancelled())
-        return DesignModel(design, Trees.of(boosted.estimators_[:, 0], self.options.rate))
+        columns, random = design(training.table), self.random(1)
+        bins, size = Bins.of(columns), len(training.targets)
+        codes, log_odds, trees = bins.codes(columns), np.zeros(size), []
+        depth = self.options.depth or int(np.clip(np.log2(samples.landslide_count / 50) + 0.5, 2, 5))
+        for _ in range(self.options.trees):
+            check_cancelled()
+            chances, weights = 1 / (1 + np.exp(-log_odds)), training.weights * (random.random(size) < 0.5)
+            tree = bins.grow(
+                codes,
+                weights,
+                training.targets - chances,
+                int(random.integers(2**31)),
+                curvatures=chances * (1 - chances),
+                leaf_weight=min(0.25, 2 * _LEAF_WEIGHT / training.weights.sum()) * weights.sum(),
+                depth=depth,
+            )
+            log_odds += self.options.rate * tree.values_at(columns)
+            trees.append(tree)
+        return DesignModel(design, Trees.of(trees, self.options.rate))

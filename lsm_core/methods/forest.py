@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from pydantic import Field
 
 from lsm_core.factors.table import Table
 from lsm_core.methods.base import Method, Model, Options
+from lsm_core.methods.growing import Bins, Tree
 from lsm_core.methods.training import DesignModel, Training, standard_design
 from lsm_core.methods.trees import Trees
 from lsm_core.runtime.arrays import Array
@@ -43,13 +45,19 @@ def grow_forest(
     method: Method[Any], samples: Samples, design: Callable[[Table], Array], count: int, leaf: int, extra: bool = False
 ) -> Trees:
     """Each batch of trees gets a fresh background, so the forest sees far more of it than one draw holds."""
-    from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+    bins = Bins.of(design(Training.draw(samples, method.random(99), _MOST_LANDSLIDES).table))
 
-    def grow(batch: slice) -> list[object]:
+    def grow(batch: slice) -> list[Tree]:
         random = method.random(100 + batch.start)
         training = Training.draw(samples, random, _MOST_LANDSLIDES)
-        kind = ExtraTreesClassifier if extra else RandomForestClassifier
-        forest = kind(batch.stop - batch.start, min_samples_leaf=leaf, random_state=random.integers(2**31))
-        return list(forest.fit(design(training.table).T, training.targets).estimators_)
+        codes, size = bins.codes(design(training.table)), len(training.targets)
+        resamples = (
+            np.ones(size) if extra else np.bincount(random.integers(size, size=size), minlength=size)
+            for _ in range(batch.start, batch.stop)
+        )
+        return [
+            bins.grow(codes, weights, training.targets, int(random.integers(2**31)), leaf=leaf, at_random=extra)
+            for weights in resamples
+        ]
 
     return Trees.of([tree for batch in map_in_order(grow, chunks(count, _TREES_PER_DRAW)) for tree in batch], 1 / count)

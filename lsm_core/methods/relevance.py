@@ -17,6 +17,7 @@ from lsm_core.sampling.samples import Samples
 
 # No attribute shrinks below this share of the strongest, so one that matters only with others still counts.
 _FLOOR = 0.1
+_WEAK, _WEAK_IN_ALL = 0.25, 0.5
 _RANK_DEVIATION = np.sqrt(1 / 12)
 _RANK_EDGES = np.arange(1, 8, dtype=np.float32) / 8
 
@@ -71,7 +72,11 @@ def relevant_coding(ranks: Coding, samples: Samples) -> RelevantCoding:
                 deviations + [1] * rows,
                 row_factors + [factor] * rows,
             )
-    strengths = np.maximum(np.array(found) / (max(found) or 1), _FLOOR)
+    strengths = np.array(found) / (max(found) or 1)
+    # Dozens of weak attributes would together drown the strong ones, so they share the weight of a few.
+    is_weak = strengths < _WEAK
+    strengths = np.maximum(strengths, _FLOOR)
+    strengths[is_weak] *= min(1, _WEAK_IN_ALL / max(float(np.linalg.norm(strengths[is_weak])), 1e-9))
     by_factor = {
         factor.name: max(float(strength) for strength, own in zip(strengths, row_factors, strict=True) if own == factor)
         for factor in samples.factors

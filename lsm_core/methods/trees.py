@@ -1,4 +1,4 @@
-"""Scores cells with scikit-learn's fitted trees, in a compiled kernel.
+"""Scores cells with fitted trees, in a compiled kernel.
 
 A set of a tile's cells is a row of bits, so one pass over a tree's nodes sends all of the tile to its leaves. With
 the leaves numbered from left to right, `beyond[k]` is the cells that end in leaf `k` or later. A node whose leaves are
@@ -39,8 +39,8 @@ class Trees:
 
     @staticmethod
     def of(fitted: Iterable[Any], times: float) -> Trees:
-        """A leaf's value is its last: the share of landslides in a classifier, and the one number in a regressor."""
-        trees = [estimator.tree_ for estimator in fitted]
+        """Each is one of ours, or a `tree_` of scikit-learn. A leaf's value is its last."""
+        trees = list(fitted)
         values = np.zeros((len(trees), 2 ** int(max(tree.n_leaves for tree in trees)).bit_length()))
         spans, columns, exact = [], [], []
         for tree, by_code in zip(trees, values, strict=True):

@@ -98,8 +98,9 @@ class Dashboard:
         ).first.click()
         self.settle()
 
-    def tick(self, label):
-        self.page.locator("label:visible").filter(has=self.page.get_by_text(label, exact=True)).first.click()
+    def tick(self, *labels):
+        for label in labels:
+            self.page.locator("label:visible").filter(has=self.page.get_by_text(label, exact=True)).first.click()
         self.settle()
 
     def tab(self, label):
@@ -142,14 +143,14 @@ class Dashboard:
     def run(self, method, factors, name):
         self.go("Model")
         self.press("None")
-        for factor in factors:
-            self.tick(factor)
+        # With no factor ticked, nothing is tried meanwhile.
         if method in ("FR+ANN", "Chameleon", "CA-AQD"):
             self.tick(method)
         else:
             self.tick("Another method")
             self.choose("Other method", method)
         self.type("Scenario name", name)
+        self.tick(*factors)
         self.press("Keep and open its map")
         self.see("This map ranks the ground")
         self.wait_for_map()

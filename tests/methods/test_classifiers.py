@@ -11,10 +11,12 @@ from sklearn.ensemble import (
 )
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
+from sklearn.tree import DecisionTreeRegressor
 
 from lsm_core.factors.grid import Grid
 from lsm_core.factors.table import Factor, Table
 from lsm_core.methods.dtu import Records, gain_and_ratio, grow, left_share
+from lsm_core.methods.growing import Bins
 from lsm_core.methods.nbu import Normal
 from lsm_core.methods.registry import BUILT_IN
 from lsm_core.methods.svm import fit_svm
@@ -75,7 +77,9 @@ def data():
 def test_forests_score_as_in_scikit_learn(data, kind):
     design, training = data
     forest = kind(30, random_state=0).fit(design.T[:700], training.targets)
-    assert Trees.of(forest.estimators_, 1 / 30)(design) == pytest.approx(forest.predict_proba(design.T)[:, 1], abs=1e-6)
+    assert Trees.of([each.tree_ for each in forest.estimators_], 1 / 30)(design) == pytest.approx(
+        forest.predict_proba(design.T)[:, 1], abs=1e-6
+    )
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -88,13 +92,15 @@ def test_trees_of_any_size_score_any_number_of_cells_as_in_scikit_learn(seed):
         RandomForestRegressor(3, random_state=seed).fit(design.T[:learned], random.random(learned)).estimators_
     )
     expected = sum(tree.predict(design.T[:scored]) for tree in forest.estimators_)
-    assert Trees.of(forest.estimators_, 1)(design[:, :scored]) == pytest.approx(expected, abs=1e-12)
+    assert Trees.of([each.tree_ for each in forest.estimators_], 1)(design[:, :scored]) == pytest.approx(
+        expected, abs=1e-12
+    )
 
 
 def test_boosting_scores_as_in_scikit_learn(data):
     design, training = data
     boosted = GradientBoostingClassifier(n_estimators=30, init="zero").fit(design.T[:700], training.targets)
-    assert Trees.of(boosted.estimators_[:, 0], 0.1)(design) == pytest.approx(
+    assert Trees.of([each.tree_ for each in boosted.estimators_[:, 0]], 0.1)(design) == pytest.approx(
         boosted.decision_function(design.T), abs=1e-6
     )
 
@@ -134,3 +140,32 @@ def test_the_gam_recovers_a_hump(site):
     middles = np.quantile(values, (np.arange(48) + 0.5) / 48)
     # The outer classes hold almost no landslides, so they cannot show how far the curve falls.
     assert np.corrcoef(np.log(ratings)[2:-2], -(middles[2:-2] ** 2))[0, 1] > 0.95
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_binned_tree_is_scikit_learns_where_bins_lose_nothing(seed):
+    random = np.random.default_rng(seed)
+    design = random.integers(60, size=(1, 2000)).astype("float32")
+    targets, weights = np.sin(design[0] / 7) + random.normal(size=2000), random.uniform(0.5, 2, 2000)
+    bins = Bins.of(design)
+    tree = bins.grow(bins.codes(design), weights, targets, seed, leaf=40, depth=4)
+    theirs = DecisionTreeRegressor(min_samples_leaf=40, max_depth=4).fit(design.T, targets, weights)
+    assert tree.values_at(design) == pytest.approx(theirs.predict(design.T))
+    assert Trees.of([tree], 1)(design) == pytest.approx(theirs.predict(design.T))
+
+
+@pytest.mark.parametrize("kind", [RandomForestRegressor, ExtraTreesRegressor])
+def test_a_binned_forest_finds_a_known_law_as_well_as_scikit_learn(kind):
+    random = np.random.default_rng(0)
+    design = random.uniform(-1, 1, (5, 6000)).astype("float32")
+    law = 1 / (1 + np.exp(-3 * design[0] * design[1] - 2 * design[2]))
+    known, targets, is_extra = design[:, :3000], random.random(3000) < law[:3000], kind is ExtraTreesRegressor
+    bins = Bins.of(known)
+    resamples = np.ones((100, 3000)) if is_extra else random.multinomial(3000, np.full(3000, 1 / 3000), 100)
+    trees = [
+        bins.grow(bins.codes(known), weights, targets, seed, leaf=5, at_random=is_extra)
+        for seed, weights in enumerate(resamples)
+    ]
+    theirs = kind(100, min_samples_leaf=5, max_features="sqrt", random_state=0).fit(known.T, targets).predict(design.T)
+    errors = [np.abs(scores - law)[3000:].mean() for scores in (Trees.of(trees, 0.01)(design), theirs)]
+    assert errors[0] < 1.05 * errors[1]

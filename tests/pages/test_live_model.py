@@ -125,6 +125,7 @@ def test_the_ladder_takes_the_name_and_the_switch_and_leaves_no_hidden_option(si
     page = Page(saved(study), "model")
     assert "FR+ANN: Signal. " in page.text
     assert "Not the default" not in page.text
+    next(box for box in page.app.text_input if box.label == "Scenario name").set_value("Plain")
     page.press("Keep")
     assert list(saved(study).spec.scenarios.values())[-1].options == {}
 

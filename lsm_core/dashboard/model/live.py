@@ -122,10 +122,7 @@ def show_trial(study: Study, tries: Tries, is_current: bool) -> None:
         if trial and trial.held_out:
             curves = {"This try": trial.held_out.roc}
             curves |= {"Pinned" if tries.pinned else "Last try": reference.held_out.roc} if reference else {}
-            figure = roc_figure(curves, trial.slope_roc, 290, points=250)
-            show_chart(
-                figure.update_layout(xaxis_title="Share of the area", yaxis_title="Held-out landslides"), "live roc"
-            )
+            show_chart(roc_figure(curves, trial.slope_roc, 290, is_small=True), "live roc")
         st.html(MAP_STYLES[layer].legend())
     if trial and is_current:
         show_notices(
