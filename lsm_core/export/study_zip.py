@@ -44,7 +44,8 @@ def study_zip(study: Study) -> bytes:
         )
         for file in (file for dataset in members_of(stored) for file in files_of(dataset)):
             files[_portable(place / file.relative_to(stored.parent))] = file
-        return (_portable(place / stored.name) / within).as_posix()
+        is_series = not stored.exists()  # The * in its name must stay.
+        return ((_portable(place) / stored.name if is_series else _portable(place / stored.name)) / within).as_posix()
 
     for unused in study.spec.unused_factors:
         del document["factors"][unused]
@@ -68,8 +69,8 @@ def study_zip(study: Study) -> bytes:
 
 
 def _portable(path: Path) -> Path:
-    """As it will be named once unpacked. The * in the name of a series stays."""
-    return Path(*(plain_name(part.replace("*", "\uf000")).replace("\uf000", "*") for part in path.parts))
+    """As it will be named once unpacked."""
+    return Path(*map(plain_name, path.parts))
 
 
 def import_study(archive: IO[bytes], name: str, workspace: Workspace) -> Path:

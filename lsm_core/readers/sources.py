@@ -36,7 +36,7 @@ def _exists(path: Path) -> bool:
 
 def members_of(path: Path) -> list[Path]:
     """The datasets that a path stands for. In the name of a series, * stands for each file's date."""
-    if "*" not in path.name:
+    if "*" not in path.name or _exists(path):
         return [path]
     beside = sorted(path.parent.iterdir()) if path.parent.is_dir() else []
     return [file for file in beside if series_pattern(file.name) == path.name and form_of(file) == "raster"]
@@ -105,7 +105,7 @@ class Sources:
 
     def _datasets(self, written: str) -> list[Path]:
         path = self._locate(written)
-        if "*" in path.name:
+        if not _exists(path):
             return members_of(path)
         if path.suffix.lower() == ".adf":
             path = path.parent

@@ -50,7 +50,7 @@ def inspect(source: Source, cache: Cache) -> Facts:
 
 
 def holds_series(source: Source) -> bool:
-    if "*" in source.name:
+    if "*" in source.name and len(source.datasets) > 1:
         return True
     is_one = source.reading.band is None and (source.reading.layer or len(variables_of(source)) < 2)
     return bool(is_one) and is_series(band_dates(source))

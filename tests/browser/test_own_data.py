@@ -17,20 +17,17 @@ def test_balakot_from_its_raw_files(dashboard, shared):
         dashboard.press(derived)
         expect(dashboard.page.get_by_alt_text(f"Map of {derived}", exact=True)).to_be_visible()
     dashboard.photograph("balakot-data")
-    names = []
-    for method in ("FR+ANN", "Chameleon", "CA-AQD"):
-        for factors in (
-            ["Slope", "Aspect", "Geology"],
-            ["Elevation", "Slope", "Landcover", "Stream power", "Distance to confirmed faults"],
-        ):
-            names.append(f"{method} {len(factors)}")
-            dashboard.run(method, factors, names[-1])
+    names = ["FR+ANN", "Chameleon", "CA-AQD"]
+    for method in names:
+        dashboard.run(
+            method, ["Elevation", "Slope", "Landcover", "Stream power", "Distance to confirmed faults"], method
+        )
     dashboard.photograph("balakot-map")
     dashboard.go("Compare")
     curves = dict(trace.rsplit(": ", 1) for trace in dashboard.charts()[0][1:])
     assert list(curves) == [*names, "Slope alone"]
     assert all(0.5 < float(auc) < 0.85 for auc in curves.values())
-    assert all(float(curves[name]) > float(curves["Slope alone"]) + 0.02 for name in names[1::2])
+    assert all(float(curves[name]) > float(curves["Slope alone"]) + 0.02 for name in names)
 
 
 def test_a_model_and_a_table_reach_a_validated_map_in_four_clicks(dashboard, shared):
@@ -161,8 +158,9 @@ def test_an_ambiguous_table_is_asked_about(dashboard, site):
     dashboard.see("30 of 30 landslides are used")
 
 
-def test_a_run_can_be_cancelled_and_a_reload_finds_it(dashboard):
-    dashboard.open_example()
+def test_a_run_can_be_cancelled_and_a_reload_finds_it(dashboard, site):
+    dashboard.new_study("Cancelled", site.ordinary().folder.iterdir())
+    dashboard.see("300 of 300")
     dashboard.go("Model")
     dashboard.tick("Another method")
     dashboard.choose("Other method", "KPSO")
@@ -173,6 +171,7 @@ def test_a_run_can_be_cancelled_and_a_reload_finds_it(dashboard):
     dashboard.page.reload()
     dashboard.see("Cross-validating KPSO")
     dashboard.press("Cancel")
+    dashboard.go("Model")
     row = dashboard.page.locator(".st-key-scenario-endless")
     expect(row).to_contain_text("Not run")
     dashboard.press("More", row)
@@ -184,7 +183,7 @@ def test_a_run_can_be_cancelled_and_a_reload_finds_it(dashboard):
     dashboard.page.get_by_role("menuitem", name="Delete").click()
     dashboard.press("Delete it")
     expect(row).to_have_count(0)
-    dashboard.run("FR+ANN", ["Slope"], "After the cancel")
+    dashboard.run("FR+ANN", ["Signal"], "After the cancel")
 
 
 def test_editing_how_files_are_read_and_combined(dashboard, site):

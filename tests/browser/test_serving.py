@@ -52,7 +52,7 @@ def test_each_visitor_has_a_private_space_that_survives_a_reload(visit, hosted, 
         ]
         assert [tab.page.request.get(url, headers=headers).status for tab, headers in asks] == [200, 404, 404, 403]
     second.page.goto(first.page.url)
-    second.see("No study is open")
+    second.see("it belongs to another browser")
     second.go("Start")
     second.see("Only this browser can open them")
     assert not re.search("Private valley|The host's own", second.page.locator("body").inner_text())
@@ -143,7 +143,7 @@ def test_a_users_text_stays_text(visit, hosted, site, tmp_path):
     dashboard.page.get_by_test_id("stTopNavLink").filter(has_text="Trust").click()
     dashboard.tab("My places")
     dashboard.upload([places])
-    dashboard.see("Of 1 places")
+    dashboard.see("Of 1 place,")
     check(dashboard.page)
     assert dashboard.download("Table (CSV)").read_text("utf-8-sig").count(f"'{MARKED}") == 2
 

@@ -70,6 +70,7 @@ def test_validation_schemes_show_what_flatters_and_a_change_of_trigger(site):
     (site.folder / "landslides.csv").rename(site.folder / "second.csv")
     site.points(*centre(*np.divmod(cells, 100)), when=["08/10/2005"] * 300 + ["3 July 2010"] * 100)
     site.document["inventory"] |= {"date": "when", "second": "second.csv"}
+    site.raster("speckle", site.field(0))  # So that the forest can learn each cell by heart.
     study = site.open(scenarios={"forest": {"method": "random-forest", "options": {"trees": 50, "leaf": 1}}})
     result = study.run()
     found = result.model().validation_schemes()

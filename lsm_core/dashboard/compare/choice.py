@@ -32,12 +32,9 @@ def choose_scenarios(study: Study, done: dict[str, Result]) -> Comparison:
     # What is left out is remembered, so that a new scenario is compared too.
     hidden = st.session_state.get("not compared", set())
     first = [name for name in usable if name not in hidden]
-    key = f"compared {[(name, result.title) for name, result in usable.items()]} {sorted(hidden)}"
+    key = f"compared {[(name, result.title) for name, result in usable.items()]}"
     names = st.multiselect("Scenarios", list(usable), first, lambda name: usable[name].title, key=key)
-    if set(names) != set(first):
-        st.session_state["not compared"] = (hidden - usable.keys()) | (usable.keys() - set(names))
-        del st.session_state[key]
-        st.rerun()
+    st.session_state["not compared"] = (hidden - usable.keys()) | (usable.keys() - set(names))
     if not names:
         st.info("Choose at least one scenario above.", icon=":material/arrow_upward:")
         st.stop()

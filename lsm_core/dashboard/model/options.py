@@ -44,7 +44,7 @@ def option_form(options: type[Options], start: dict[str, Any], key: str) -> dict
                 label, choices, choices.index(value), format_func=lambda word: _WORDS.get(word, word), **shared
             )
         else:
-            # It has no limits, because a box keeps its last valid number, and Run would use that without a word.
+            # It has no limits, because a box keeps its last valid number, and a try would use that without a word.
             number = int if schema["type"] == "integer" else float
             st.session_state.setdefault(shared["key"], None if value is None else number(value))
             step: Any = 1 if number is int else 0.01

@@ -33,7 +33,7 @@ def finished(study: Study, purpose: str) -> dict[str, Result]:
             show_error(error)
         if not study.spec.factors:
             next_step(f"There is {purpose} yet. Add your data first.", "data", "Go to Data")
-        next_step(f"There is {purpose} yet. Choose factors and a method, and press Run.", "model", "Go to Model")
+        next_step(f"There is {purpose} yet. Choose factors and a method, and press Keep.", "model", "Go to Model")
     return done
 
 
