@@ -116,7 +116,7 @@ class Visitor:
             self.ask()
             factors = self.all("checkbox")
             self.timed(
-                "From Run to an FR+ANN map",
+                "From asking for an FR+ANN map to seeing it",
                 self.widget("checkbox", factors[self.number % 9].label, bool_value=False),
                 self.widget("text_input", "Scenario name", string_value=self.title),
                 self.widget("button", "Keep and open its map", trigger_value=True),

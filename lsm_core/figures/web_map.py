@@ -84,8 +84,8 @@ class _Fitted(folium.MacroElement):  # type: ignore[misc]
             new ResizeObserver(function () {
                 map.invalidateSize();
                 if (!fitted && map.getSize().x > 0) {
-                    fitted = true;
                     map.fitBounds({{ this.corners|tojson }}, {animate: false});
+                    fitted = true;
                 }
             }).observe(map.getContainer());
             var line = L.DomUtil.create("div", "swipe-line", map.getContainer());
