@@ -1,6 +1,7 @@
 """Starts the dashboard on loopback and drives it as a person would."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -140,8 +141,7 @@ class Dashboard:
         expect(self.page.get_by_test_id("stProgress")).to_have_count(0)
         self.settle()
 
-    def run(self, method, factors, name):
-        self.go("Model")
+    def fill_in(self, method, factors, name):
         self.press("None")
         # With no factor ticked, nothing is tried meanwhile.
         if method in ("FR+ANN", "Chameleon", "CA-AQD"):
@@ -151,6 +151,18 @@ class Dashboard:
             self.choose("Other method", method)
         self.type("Scenario name", name)
         self.tick(*factors)
+
+    def keep(self, method, factors, name):
+        """On the Model page, and staying there."""
+        self.fill_in(method, factors, name)
+        self.press("Keep")
+        expect(self.page.locator('[class*="st-key-scenario-"]').first).to_contain_text(
+            re.compile(rf"^{re.escape(name)}.*AUC", re.DOTALL)
+        )
+
+    def run(self, method, factors, name):
+        self.go("Model")
+        self.fill_in(method, factors, name)
         self.press("Keep and open its map")
         self.see("This map ranks the ground")
         self.wait_for_map()

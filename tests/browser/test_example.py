@@ -128,11 +128,12 @@ def test_uploading_the_example_and_running_two_subsets_with_each_algorithm(dashb
     files = [file for file in (ROOT / "sample_data").iterdir() if file.suffix in (".tif", ".csv", ".geojson")]
     dashboard.new_study("Synthetic upload", files)
     dashboard.see("420 of 420 landslides are used")
+    dashboard.go("Model")
     names = []
     for method in ("FR+ANN", "Chameleon", "CA-AQD"):
         for factors in (["Slope", "Lithology", "Rain july", "Distance to roads"], ["Elevation", "Northness"]):
             names.append(f"{method} {len(factors)}")
-            dashboard.run(method, factors, names[-1])
+            dashboard.keep(method, factors, names[-1])
     dashboard.go("Compare")
     curves = dict(trace.rsplit(": ", 1) for trace in dashboard.charts()[0][1:])
     assert list(curves) == [*names, "Slope alone"]

@@ -18,8 +18,9 @@ def test_balakot_from_its_raw_files(dashboard, shared):
         expect(dashboard.page.get_by_alt_text(f"Map of {derived}", exact=True)).to_be_visible()
     dashboard.photograph("balakot-data")
     names = ["FR+ANN", "Chameleon", "CA-AQD"]
+    dashboard.go("Model")
     for method in names:
-        dashboard.run(
+        dashboard.keep(
             method, ["Elevation", "Slope", "Landcover", "Stream power", "Distance to confirmed faults"], method
         )
     dashboard.photograph("balakot-map")

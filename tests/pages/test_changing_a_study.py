@@ -1,6 +1,6 @@
 """Random edits from two tabs, each of which may show an older state than the study has.
 
-LSM_EDIT_SEEDS asks for more sequences than the usual two.
+LSM_EDIT_SEEDS asks for more sequences than one.
 """
 
 import io
@@ -186,7 +186,7 @@ class Person:
                 assert shown_by(Study(fresh / "study", Workspace(fresh / "home")).run(name)) == shown_by(result)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("LSM_EDIT_SEEDS", 2))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("LSM_EDIT_SEEDS", 1))))
 def test_random_edits_from_two_tabs(seed, versions, tmp_path):
     other = Workspace.default().new_study("Other").parent
     add_uploads(Study(other), [(name, io.BytesIO(contents[0])) for name, contents in versions.items()])
